@@ -1,0 +1,1 @@
+"""All that yields readings: Bluetooth sensors, simulated ones and files."""

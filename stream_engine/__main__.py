@@ -1,0 +1,3 @@
+from stream_engine.cli import main
+
+main()

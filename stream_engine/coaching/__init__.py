@@ -1,0 +1,1 @@
+"""Training metrics, plans, cues and trainer targets, with no I/O."""

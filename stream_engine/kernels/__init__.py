@@ -1,0 +1,1 @@
+"""numba functions on arrays. They know no athlete and no message."""

@@ -1,0 +1,1 @@
+"""One class a method, owning its state."""

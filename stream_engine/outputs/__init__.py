@@ -1,0 +1,1 @@
+"""Where messages go: MQTT, Home Assistant, JSON lines and exported files."""

@@ -1,0 +1,1 @@
+"""The live loop and the replay loop, which wire drivers to sessions to outputs."""

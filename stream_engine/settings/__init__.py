@@ -1,0 +1,1 @@
+"""Typed settings, each defined once."""

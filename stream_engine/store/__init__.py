@@ -1,0 +1,1 @@
+"""Recordings, and what is learned of each athlete, on disk."""
