@@ -14,6 +14,7 @@ class Coach:
         self, settings: AthleteSettings, heart_rate: HeartRateModel, bouts: BoutTracker
     ) -> None:
         self.trainer_power_w: float | None = None  # what to command now; None lets it go
+        self.plan_running = False  # also while it is paused
 
     def obey(self, command: Command) -> None:
         """Take a command before the next `update`. One that cannot be obeyed becomes a cue."""
