@@ -1,0 +1,1 @@
+"""The models as river estimators, over the same kernels."""
