@@ -1,0 +1,61 @@
+"""Where a session's readings wait, and become seconds and beats."""
+
+import numpy as np
+
+from stream_drivers.errors import UserError
+from stream_drivers.readings import READING, Rows
+from stream_engine.kernels import ring
+from stream_engine.kernels.intake import HR, POWER, intake, new_state
+from stream_engine.kernels.rows import BEAT, BLOCK_READINGS, BLOCK_S, SECOND
+from stream_engine.models.ecg import EcgReader
+
+_NO_BEATS = np.zeros(0, BEAT)
+
+
+class Intake:
+    """After `advance`, `readings`, `seconds` and `beats` hold that block, until the next."""
+
+    def __init__(self, hold_s: float, ecg_hz: float | None) -> None:
+        self.done_s = -1  # the last second taken
+        self.ecg = EcgReader(ecg_hz) if ecg_hz else None
+        self.rows = np.zeros(BLOCK_S, SECOND)
+        self._state = new_state(hold_s)
+        self._ring, self._cursor = np.zeros(BLOCK_READINGS, READING), np.zeros(1, ring.CURSOR)
+        self._readings = np.zeros(BLOCK_READINGS, READING)
+        self._beats = np.zeros(BLOCK_READINGS + 1, BEAT)
+        self.readings, self.seconds, self.beats = self._readings[:0], self.rows[:0], _NO_BEATS
+
+    def put(self, readings: Rows) -> None:
+        if not ring.put(self._ring, self._cursor, readings, float(self.done_s)):
+            raise UserError(f"more than {BLOCK_READINGS:,} readings are waiting for their second")
+
+    def advance(self, count: int) -> None:
+        """Take the next `count` seconds, at most `BLOCK_S`."""
+        first_s = self.done_s + 1
+        self.done_s += count
+        due = ring.take(self._ring, self._cursor, float(self.done_s), self._readings)
+        self.readings, self.seconds = self._readings[:due], self.rows[:count]
+        found = self.ecg.update(self.readings, first_s, count) if self.ecg else _NO_BEATS
+        beats = intake(self._state, self.readings, found, first_s, self.seconds, self._beats)
+        self.beats = self._beats[:beats]
+
+    @property
+    def last_waiting_s(self) -> float | None:
+        head, size = self._cursor[0].item()
+        return float(self._ring[(head + size - 1) % len(self._ring)]["t_s"]) if size else None
+
+    @property
+    def interval_count(self) -> int:
+        return int(self._state["intervals"][0])
+
+    @property
+    def hr_mean_bpm(self) -> float | None:
+        return self._mean(HR)
+
+    @property
+    def power_mean_w(self) -> float | None:
+        return self._mean(POWER)
+
+    def _mean(self, channel: int) -> float | None:
+        total, count = self._state["sum"][0, channel], self._state["count"][0, channel]
+        return round(float(total / count), 2) if count else None
