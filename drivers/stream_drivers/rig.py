@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple, Protocol
 
+REST_S = 45.0  # the longest that `Rig.rest` keeps a sensor waiting
+
 LinkStatus = Literal[
     "searching",
     "connected",
