@@ -1,0 +1,54 @@
+"""The demo's own broker, on loopback only. A deployment uses Mosquitto."""
+
+import asyncio
+import contextlib
+import logging
+import socket
+from collections.abc import AsyncIterator
+from typing import Any
+
+HOST = "127.0.0.1"
+
+
+@contextlib.asynccontextmanager
+async def embedded_broker(port: int = 1883) -> AsyncIterator[str]:
+    """Run a broker, on a free port if `port` is taken, and give its URL."""
+    from amqtt.broker import Broker
+
+    for name in ("amqtt", "transitions"):  # they log each client's comings and goings as faults
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    broker = Broker(
+        {
+            "listeners": {"default": {"type": "external", "bind": HOST}},
+            "plugins": {"amqtt.plugins.authentication.AnonymousAuthPlugin": {}},
+        }
+    )
+    await broker.start()
+    clients: dict[asyncio.Task[Any] | None, asyncio.StreamWriter] = {}
+
+    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        clients[task := asyncio.current_task()] = writer
+        try:
+            with contextlib.suppress(Exception):  # one client's fault is no concern of the demo
+                await broker.stream_connected(reader, writer, "default")
+        finally:
+            writer.transport.abort()
+            del clients[task]
+
+    server = await asyncio.start_server(serve, sock=_listen(port))
+    try:
+        yield f"mqtt://{HOST}:{server.sockets[0].getsockname()[1]}"
+    finally:
+        server.close()
+        for writer in clients.values():
+            writer.transport.abort()
+        if clients:
+            await asyncio.wait(filter(None, clients), timeout=1)
+        await broker.shutdown()
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except OSError:
+        return socket.create_server((HOST, 0))
