@@ -1,0 +1,92 @@
+"""Fits the networks that read RR intervals: `python -m fitting.beats DATA`.
+
+The data are MIT-BIH's arrhythmia, atrial fibrillation and normal sinus rhythm databases
+(PhysioNet), the Glasgow University ECG database, and public recordings of rest and exercise.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from numba import njit
+
+from fitting import network
+from fitting.beats_data import read_all, with_variations
+from stream_engine.kernels.beats import AHEAD, DETECTOR, take_beat
+from stream_engine.kernels.odd_beats import JUDGE, TIMING
+from stream_engine.kernels.rhythm import SIGNS, STRIDE, WARM_UP
+from stream_engine.kernels.rows import JUDGED
+from stream_engine.models import weights
+
+NO_NETWORK = np.zeros((0, 0), np.float32)
+
+
+@njit
+def _trace(state, networks, beats, judged, judges):
+    for i in range(len(beats)):
+        take_beat(state[0], networks, beats[i], judged)
+        if i >= AHEAD:
+            judges[i - AHEAD] = state[0].judge
+
+
+def trace(beats, networks):
+    """The judge's state after each beat but the last two, with the features that it read."""
+    judges = np.zeros(len(beats) - AHEAD, JUDGE)
+    _trace(np.zeros(1, DETECTOR), networks, beats, np.zeros(len(beats), JUDGED), judges)
+    return judges
+
+
+def rule(inputs, bias, slopes):
+    """A network that is only a linear rule, to start from."""
+    unit = np.zeros((1, inputs + 2), np.float32)
+    unit[0, list(slopes)], unit[0, -2:] = list(slopes.values()), (bias, 1)
+    return unit
+
+
+def train(examples, seeds, **options):
+    """The mean of several networks, from (features, truth, weight) of each recording."""
+    x, y, weight = (np.concatenate(column) for column in zip(*examples, strict=True))
+    y = y.reshape(len(y), -1)
+    networks = [
+        network.train(x, y, network.logistic, weight=weight, seed=seed, **options)
+        for seed in range(seeds)
+    ]
+    return network.average(networks, y.shape[1])
+
+
+def rhythm_examples(recording, networks):
+    judges = trace(recording.beats, networks)
+    truth = recording.irregular[: len(judges)]
+    settled = np.convolve(np.diff(truth, prepend=truth[0]) != 0, np.ones(20))[: len(truth)] == 0
+    count = judges["rhythm"]["count"]
+    use = settled & (count >= WARM_UP - 2 * STRIDE) & (count % STRIDE == 0)
+    weight = 2.0 if "arrhythmia" in recording.group else 1.0
+    return judges["rhythm"]["features"][use], truth[use], np.full(use.sum(), weight)
+
+
+def timing_examples(recording, networks):
+    judges = trace(recording.beats, networks)
+    truth = recording.early[: len(judges)]
+    use = ~np.isnan(truth) & (judges["early_odds"][:, 0] != -8)
+    weight = 0.3 if recording.group == "ectopy" else 1.0
+    return judges["timing"][use], truth[use], np.full(use.sum(), weight)
+
+
+def fit(recordings):
+    """The rhythm and timing networks. Labels steer the features, so each is fitted on its own."""
+    rhythm = rule(2 * SIGNS, -1, {})
+    timing = rule(TIMING, -1.6, {6: -1, 14: 2})
+    labelled = [recording for recording in recordings if not np.isnan(recording.early).all()]
+    for _ in range(3):
+        examples = [timing_examples(each, (rhythm, timing, NO_NETWORK)) for each in labelled]
+        timing = train(examples, 1, hidden=16, decay=3e-4)
+    for _ in range(2):
+        examples = [rhythm_examples(each, (rhythm, timing, NO_NETWORK)) for each in recordings]
+        rhythm = train(examples, 1, hidden=8, decay=1e-3)
+    return rhythm, timing
+
+
+if __name__ == "__main__":
+    rhythm, timing = fit(with_variations(read_all(Path(sys.argv[1]))))
+    np.save(weights.FOLDER / "beats_rhythm.npy", rhythm)
+    np.save(weights.FOLDER / "beats_timing.npy", timing)

@@ -1,0 +1,127 @@
+"""Labelled lists of RR intervals, and simulated variations on them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stream_engine.kernels.rows import BEAT
+
+
+class Recording(NamedTuple):
+    """Each array has a value for each interval. In the truths, NaN counts neither way."""
+
+    name: str
+    group: str
+    person: str
+    rr_ms: np.ndarray
+    early: np.ndarray  # 1 if the beat that ends it is ectopic
+    irregular: np.ndarray  # 1 in atrial fibrillation
+
+    @property
+    def beats(self):
+        beats = np.zeros(len(self.rr_ms), BEAT)
+        beats["rr_ms"], beats["beat_s"] = self.rr_ms, self.rr_ms.cumsum() / 1000
+        beats["known_s"], beats["shape"], beats["follows"] = np.ceil(beats["beat_s"]), -1, True
+        return beats
+
+
+def beat_labels(path):
+    """The time and the class of each beat of a record."""
+    table = np.genfromtxt(path.with_suffix(".labels.tsv"), names=True, dtype=None)
+    return table["beat_s"], table["class"]
+
+
+def rhythm_at(path, t_s):
+    """PhysioNet's code for the rhythm of a record at each time."""
+    table = np.genfromtxt(path.with_suffix(".rhythm.tsv"), names=True, dtype=None, ndmin=1)
+    return table["rhythm"][np.maximum(table["start_s"].searchsorted(t_s, "right") - 1, 0)]
+
+
+def read(path):
+    group, rr_ms = path.parent.name, np.loadtxt(path)
+    early, irregular = np.zeros((2, len(rr_ms)))
+    if group in ("af", "arrhythmia"):
+        rhythm = rhythm_at(path, rr_ms.cumsum() / 1000)
+        irregular[rhythm == "AFIB"] = 1
+        irregular[np.isin(rhythm, ["AFL", "VFL", "J"])] = np.nan
+        early[:] = np.nan
+    if group == "arrhythmia":
+        classes = beat_labels(path)[1][1:]
+        told = (irregular == 0) & ~np.isin(classes, ["F", "Q"])
+        early[told] = np.isin(classes[told], ["S", "V"])
+    if path.parent.parent.name == "bouts":  # in sinus rhythm, but nobody has labelled the beats
+        group, early[:] = "unlabelled", np.nan
+    person = path.stem if group == "unlabelled" else path.stem.replace("_", "-").split("-")[0]
+    return Recording(path.stem, group, person, rr_ms, early, irregular)
+
+
+def read_all(data):
+    folders = [f"beats/{name}" for name in ("arrhythmia", "af", "rest", "exercise")]
+    folders += [f"bouts/{name}" for name in ("rest", "ramp", "workout")]
+    return [read(path) for folder in folders for path in sorted(data.glob(f"{folder}/*.txt"))]
+
+
+def rescaled(recording, rng):
+    """The same beats at another rate, with their swings made larger or smaller."""
+    log_ms = np.log(np.maximum(recording.rr_ms, 1))
+    trend = np.convolve(np.pad(log_ms, 15, "edge"), np.ones(31) / 31, "valid")
+    calm = recording.group in ("rest", "exercise")
+    swing = rng.uniform(0.8, 1.5) if calm else rng.uniform(0.7, 1.2)
+    rr_ms = np.exp(trend + swing * (log_ms - trend)) * rng.uniform(0.85, 1.3)
+    return recording._replace(group=f"rescaled {recording.group}", rr_ms=rr_ms.round())
+
+
+def with_ectopy(recording, rng):
+    """A clean recording with one simulated heart's early beats: lone, in patterns and in runs."""
+    rr_ms, early = recording.rr_ms.copy(), recording.early.copy()
+    coupling, jitter = rng.uniform(0.55, 0.85), rng.uniform(0.01, 0.07)
+    gap, repeat, run_on = 2 + 40 * rng.random() ** 2, rng.random() * 0.8, rng.random() ** 3 * 0.8
+    resets, period = rng.random() < 0.4, rng.integers(0, 3)
+    at = 10
+    while at < len(rr_ms) - 30:
+        sinus_ms, count = rr_ms[at - 1 : at + 2].mean(), min(rng.geometric(1 - run_on), 20)
+        sinus_ms = min(sinus_ms, recording.rr_ms[at - 1 : at + 2].mean())
+        shares = np.minimum(coupling * np.exp(rng.normal(0, jitter, count)), 0.9)
+        rr_ms[at : at + count], early[at : at + count] = np.maximum(shares * sinus_ms, 250), 1
+        at += count
+        # An atrial beat resets the sinus node; after a ventricular one it keeps its time.
+        rr_ms[at] += rng.uniform(0, 0.2) * sinus_ms if resets else (1 - shares[-1]) * sinus_ms
+        at += 1 + (period if rng.random() < repeat else rng.geometric(1 / gap))
+    return recording._replace(group="ectopy", rr_ms=rr_ms.round(), early=early)
+
+
+def with_faults(recording, rng, every=40):
+    """A clean recording with beats dropped and added, and the indices of the intervals to flag."""
+    intervals, missed, extra = [], [], []
+    rest, due = iter(recording.rr_ms), every
+    for rr_ms in rest:
+        if len(intervals) < due or len(intervals) > len(recording.rr_ms) - every // 2:
+            intervals.append(rr_ms)
+            continue
+        due += rng.integers(every // 2, 3 * every // 2)
+        if rng.random() < 0.5:
+            missed.append(len(intervals))
+            intervals.append(rr_ms + next(rest, rr_ms))
+        else:
+            extra.append(len(intervals))
+            part_ms = round(rng.uniform(0.3, 0.7) * rr_ms)
+            intervals += part_ms, rr_ms - part_ms
+    clean = np.zeros(len(intervals))
+    faulty = recording._replace(
+        group="faults", rr_ms=np.array(intervals), early=clean, irregular=clean
+    )
+    return faulty, missed, extra
+
+
+def with_variations(recordings, seed=0):
+    """The recordings, then what is simulated from each. A variation keeps its person."""
+    rng, more = np.random.default_rng(seed), []
+    for recording in recordings:
+        if recording.group != "unlabelled":
+            more.append(rescaled(recording, rng))
+        if recording.group in ("rest", "exercise"):
+            more.append(with_faults(recording, rng)[0])
+            for first in range(0, len(recording.rr_ms) - 60, 1000):
+                part = (values[first : first + 500] for values in recording[3:])
+                more.append(with_ectopy(Recording(*recording[:3], *part), rng))
+    return [*recordings, *more]

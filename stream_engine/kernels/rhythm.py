@@ -1,0 +1,130 @@
+"""Whether the rhythm is irregular, and whether the intervals are real ones at all.
+
+Frequent early beats make intervals vary as much as fibrillation does, but they repeat their
+patterns. So the network reads how far each run of intervals is from its nearest earlier like, as
+well as the sizes and signs of their steps.
+"""
+
+import numpy as np
+
+from stream_drivers.jit import kernel, vector_kernel
+from stream_engine.kernels.cycle import Record, clip, record
+from stream_engine.kernels.network import Floats32, predict
+
+MEMORY = 64  # intervals in which a like is sought
+SIGNS = 16  # of irregularity, that each interval gives
+STRIDE = 4  # intervals between two runs of the network
+WARM_UP = 32  # intervals
+RHYTHM = record(
+    ("count", "i8"),
+    ("past", "i4", 2 * MEMORY + 8),  # 1000 × log intervals, twice over so that no run wraps
+    ("signs", "f4", SIGNS),
+    ("features", "f4", 2 * SIGNS),  # the signs' means, over few beats and over many
+    ("odds", "f4", 1),
+    ("evidence", "f8"),  # the sum of the log odds, kept within ±CERTAIN
+    ("irregular", "?"),
+)
+CERTAIN = 12.0
+ENTER, LEAVE = 4.0, -4.0
+
+SMOOTHING = record(
+    ("rr_ms", "f8"),
+    ("step_ms", "f8"),
+    ("count", "f8"),
+    ("on_grid", "f8"),  # the evidence that every interval is 60000 over a whole heart rate
+    ("zigzag", "f8"),  # the share of steps that reverse the one before
+    ("bend_ms", "f8"),  # the mean change from step to step
+)
+
+
+@kernel
+def _soft(step: float, half: float) -> float:
+    """A step's sign and size, from -1 to 1, so that no one beat outweighs the rest."""
+    return step / (abs(step) + half)
+
+
+@kernel
+def _nearest_like(rhythm: Record, at: int) -> int:
+    """The distance from the three intervals at `at` to the most alike earlier three."""
+    past = rhythm.past[at:]
+    a, b, c = past[0], past[1], past[2]
+    nearest = np.int32(1000)
+    for k in range(2, MEMORY - 14):
+        distance = np.int32(abs(np.int32(past[k] - a)))
+        distance = np.int32(distance + abs(np.int32(past[k + 1] - b)))
+        nearest = min(nearest, np.int32(distance + abs(np.int32(past[k + 2] - c))))
+    return int(nearest)
+
+
+@kernel
+def _read_signs(rhythm: Record, at: int) -> None:
+    past, signs = rhythm.past, rhythm.signs
+    a, b, c, d = past[at], past[at + 1], past[at + 2], past[at + 3]
+    step, before = _soft(a - b, 80), _soft(b - c, 80)
+    like = _soft(_nearest_like(rhythm, at), 80)
+    signs[0] = like
+    signs[1] = like * like
+    signs[2] = abs(step)
+    signs[3] = step * step
+    signs[4] = step * abs(step)
+    signs[5] = step * before
+    signs[6] = abs(step * before)
+    signs[7] = step * _soft(c - d, 80)
+    signs[8] = _soft(abs(a - c), 80)
+    signs[9] = _soft(abs(a - d), 80)
+    signs[10] = _soft(min(abs(a - b), abs(a - c), abs(a - d)), 40)
+    signs[11] = _soft(min(abs(a - b), abs(b - c), abs(c - d)), 40)
+    signs[12] = _soft(min(abs(a - 2 * b + c), abs(b - 2 * c + d)), 80)
+    signs[13] = _soft(abs(b + c - a - d), 80)
+    signs[14] = step * before * (step - before)
+    signs[15] = abs(a - b) <= 25
+
+
+@vector_kernel
+def _average(rhythm: Record, gain: float) -> None:
+    fast, slow = np.float32(max(gain, 1 / 12)), np.float32(max(gain, 1 / 40))
+    for i in range(SIGNS):
+        rhythm.features[i] += fast * (rhythm.signs[i] - rhythm.features[i])
+        rhythm.features[SIGNS + i] += slow * (rhythm.signs[i] - rhythm.features[SIGNS + i])
+
+
+@kernel
+def follow_rhythm(rhythm: Record, network: Floats32, log_ms: float) -> None:
+    """Take one more interval."""
+    rhythm.count += 1
+    at = -rhythm.count % MEMORY
+    rhythm.past[at] = rhythm.past[at + MEMORY] = 1000 * log_ms
+    if rhythm.count < 8:
+        return
+    _read_signs(rhythm, at)
+    _average(rhythm, 1 / (rhythm.count - 7))
+    if rhythm.count % STRIDE == 0 and rhythm.count >= WARM_UP - 2 * STRIDE:
+        predict(network, rhythm.features, rhythm.odds)
+        rhythm.evidence = clip(rhythm.evidence + rhythm.odds[0], CERTAIN)
+        threshold = LEAVE if rhythm.irregular else ENTER
+        rhythm.irregular = rhythm.evidence > (threshold if rhythm.count > WARM_UP else 0)
+
+
+@kernel
+def follow_smoothing(smoothing: Record, rr_ms: float) -> None:
+    """Take one more interval, as it was sent."""
+    step_ms = rr_ms - smoothing.rr_ms if smoothing.count else 0.0
+    smoothing.count += 1
+    gain = max(1 / smoothing.count, 1 / 48)
+    smoothing.zigzag += gain * ((step_ms * smoothing.step_ms < 0) - smoothing.zigzag)
+    smoothing.bend_ms += gain * (min(abs(step_ms - smoothing.step_ms), 10) - smoothing.bend_ms)
+    smoothing.rr_ms, smoothing.step_ms = rr_ms, step_ms
+
+    # Whole rates lie `spacing_ms` apart: an interval within 1 ms of one says little at high rates.
+    bpm = 60000 / rr_ms
+    spacing_ms = rr_ms / bpm
+    if abs(bpm - np.rint(bpm)) * spacing_ms > 1.05:
+        smoothing.on_grid = max(smoothing.on_grid - 4, 0)
+    elif step_ms:
+        smoothing.on_grid = min(smoothing.on_grid + max(1 - 2.1 / spacing_ms, 0), 16)
+
+
+@kernel
+def is_smoothed(smoothing: Record) -> bool:
+    """Real intervals jitter up and down, even at 190 bpm. Those made from a heart rate do not."""
+    return bool(smoothing.on_grid > 8 or (smoothing.zigzag < 0.04 and smoothing.bend_ms < 1.5))
