@@ -1,4 +1,4 @@
-"""A structured workout, whichever file it came from. Plans also arrive as JSON, so all is bounded."""
+"""A structured workout, from any file. Plans also arrive as JSON, so every field is bounded."""
 
 from typing import Annotated, Literal
 
