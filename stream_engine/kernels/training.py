@@ -105,7 +105,8 @@ def _add_power(state: np.void, power_w: float, row: np.void) -> None:
         state["recent_w"][slot] = power_w
         state["work_j"] += power_w
         state["seconds"] += 1
-        if (windows := state["seconds"] - SMOOTHING_S + 1) > 0:
+        windows = state["seconds"] - SMOOTHING_S + 1
+        if windows > 0:
             state["fourth_powers"] += (state["recent_j"] / SMOOTHING_S) ** 4
             state["weighted_w"] = math.sqrt(math.sqrt(state["fourth_powers"] / windows))
     ridden_w = power_w if power_w > 0 else 0.0

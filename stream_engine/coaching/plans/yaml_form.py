@@ -14,7 +14,7 @@ from stream_engine.messages.plan import (
 from stream_engine.settings import typed_yaml
 from stream_engine.settings.base import Group
 
-Typed = str | float | None  # a quantity as it was typed
+Typed = str | None  # a quantity as it was typed
 MAX_CHARACTERS = 60  # of a quantity
 TIME_PART = re.compile(
     rf"({NUMBER})\s*(h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)\s*",
@@ -23,7 +23,7 @@ RANGE = re.compile(r"\s*(?:to|->|→|\.\.|[-–—])\s*")
 
 
 class TimedText(Group, frozen=True):
-    at: str | float
+    at: str
     say: str
 
 
@@ -109,17 +109,17 @@ def _length(entry: Entry) -> tuple[float, Recovery | None]:
     return _seconds(entry.at_most), Recovery(share, least_s)
 
 
-def _text(typed: str | float) -> str:
-    text = f"{typed:g}" if isinstance(typed, float) else typed.strip().lower()
+def _text(typed: str) -> str:
+    text = typed.strip().lower()
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"{text[:20]!r}… is too long to be a quantity")
     return text
 
 
-def _seconds(typed: str | float) -> float:
-    """Of "90 s", "1 min 30 s", "1:30" or "1:00:00". YAML itself makes 90 of a bare 1:30."""
+def _seconds(typed: str) -> float:
+    """Of "90 s", "1 min 30 s", "1:30" or "1:00:00". A bare number could be either unit."""
     text = _text(typed)
-    if re.fullmatch(rf"(\d+:){{0,2}}{NUMBER}", text):
+    if re.fullmatch(rf"(\d+:){{1,2}}{NUMBER}", text):
         return sum(number(part) * 60.0**i for i, part in enumerate(reversed(text.split(":"))))
     if not text or TIME_PART.sub("", text):
         raise ValueError(f"{text!r} is not a time such as 30 s, 5 min or 1:30")
@@ -127,7 +127,7 @@ def _seconds(typed: str | float) -> float:
     return sum(number(value) * {"h": 3600, "m": 60, "s": 1}[unit[0]] for value, unit in parts)
 
 
-def _power(typed: str | float) -> PowerTarget:
+def _power(typed: str) -> PowerTarget:
     text = _text(typed)
     ends = RANGE.split(text)
     matches = [re.fullmatch(rf"({NUMBER})\s*(w|watts?|%\s*(?:of )?(?:ftp)?)?", e) for e in ends]
@@ -143,7 +143,7 @@ def _power(typed: str | float) -> PowerTarget:
     return PowerTarget(start, end, "w")
 
 
-def _heart_rate(typed: str | float) -> HeartRateTarget:
+def _heart_rate(typed: str) -> HeartRateTarget:
     text = _text(typed)
     if match := re.fullmatch(rf"({NUMBER})\s*(?:bpm)?", text):
         return HeartRateTarget(number(match[1]), "bpm")
@@ -153,6 +153,6 @@ def _heart_rate(typed: str | float) -> HeartRateTarget:
     raise ValueError(f"{text!r} is not a heart rate such as 140, 85% of threshold or 75% of max")
 
 
-def _cadence(typed: str | float) -> tuple[float, float]:
+def _cadence(typed: str) -> tuple[float, float]:
     given = [number(end) for end in RANGE.split(_text(typed).replace("rpm", ""))]
     return min(given), max(given)
