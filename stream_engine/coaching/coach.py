@@ -2,26 +2,190 @@
 
 from collections.abc import Sequence
 
-from stream_engine.messages import Message, State
-from stream_engine.messages.coaching import Command
+from stream_drivers.errors import UserError
+from stream_engine.coaching.cues import Announcer, spoken_time
+from stream_engine.coaching.foresight import Foresight, RecoveryTrend
+from stream_engine.coaching.hold import Hold
+from stream_engine.coaching.narration import Narrator
+from stream_engine.coaching.rest import Rest
+from stream_engine.coaching.trainer import Trainer
+from stream_engine.coaching.watch import NO_CHECK, Drift, OddBeats, Presence
+from stream_engine.coaching.workout import Workout
+from stream_engine.messages import Anomaly, Bout, Message, Sensor, State, Step
+from stream_engine.messages.coaching import Command, Limit, PlanState
+from stream_engine.messages.plan import Plan
 from stream_engine.models.bouts import BoutTracker
 from stream_engine.models.heart_rate import HeartRateModel
 from stream_engine.settings.athlete import AthleteSettings
 
+RECENT_POWER_S = 8
+LIMIT_CUES: dict[Limit, tuple[str, str]] = {
+    "ceiling": ("ceiling", "The trainer is at its ceiling"),
+    "cadence": ("cadence_collapse", "Letting go. Spin up to carry on"),
+    "stale_heart_rate": ("held_for_heart_rate", "No heart rate, so the power will not rise"),
+    "irregular_rhythm": (
+        "held_for_rhythm",
+        f"Uneven beats, so the power will not rise. {NO_CHECK}",
+    ),
+}
+
+
+class _StepUnderWay:
+    """All that starts afresh with each step."""
+
+    def __init__(self, workout: Workout, announcer: Announcer, bouts: BoutTracker) -> None:
+        self.index = workout.index
+        self.narrator = Narrator(workout, announcer)
+        self.rest = Rest(bouts)
+
 
 class Coach:
+    """Seconds and commands in; cues, steps and a trainer's power out. It has no clock."""
+
     def __init__(
         self, settings: AthleteSettings, heart_rate: HeartRateModel, bouts: BoutTracker
     ) -> None:
-        self.trainer_power_w: float | None = None  # what to command now; None lets it go
-        self.plan_running = False  # also while it is paused
+        self._thresholds, self._heart_rate, self._bouts = settings.thresholds, heart_rate, bouts
+        self._announcer = announcer = Announcer(settings.coaching)
+        self._trainer = Trainer(settings)
+        self._hr, self._power, self._cadence = (
+            Presence(announcer, name) for name in ("Heart rate", "Power", "Cadence")
+        )
+        self._odd_beats, self._drift = OddBeats(announcer), Drift(announcer)
+        self._recoveries = RecoveryTrend(announcer)
+        self._foresight = Foresight(announcer, settings.thresholds, heart_rate)
+        self._recent_w: float | None = None
+        self._workout: Workout | None = None
+        self._step: _StepUnderWay | None = None
+        self._hold: Hold | None = None
+
+    @property
+    def trainer_power_w(self) -> float | None:
+        """What to command now; `None` lets the trainer go."""
+        return self._trainer.power_w
+
+    @property
+    def plan_running(self) -> bool:
+        """True also while the plan is paused."""
+        return self._workout is not None
 
     def obey(self, command: Command) -> None:
         """Take a command before the next `update`. One that cannot be obeyed becomes a cue."""
+        workout, say = self._workout, self._announcer.offer
+        if command.plan is not None:
+            self._start(command.plan)
+        elif workout is None:
+            if command.action not in ("pause", "stop"):
+                say("refused", "No plan is running")
+        elif command.action == "stop":
+            self._end("plan_stopped", "Workout stopped")
+        elif command.action == "skip":
+            workout.skip()
+            if workout.done:
+                self._end("plan_done", "Workout complete")
+        elif command.action == "extend":
+            workout.extend(command.seconds)
+            say("extended", f"{spoken_time(command.seconds)} more")
+        elif command.action in ("easier", "harder"):
+            workout.adjust(command.percent if command.action == "harder" else -command.percent)
+            say("intensity", f"Intensity {100 * workout.intensity:.0f} percent")
+        elif workout.paused != (command.action == "pause"):
+            workout.paused = not workout.paused
+            self._trainer.let_go()
+            self._announcer.withdraw("paused", "resumed", "next_step")
+            say(*(("paused", "Paused") if workout.paused else ("resumed", "Resumed")))
 
     def update(self, state: State, events: Sequence[Message]) -> list[Message]:
         """Take one second, with its `bout`, `anomaly` and `sensor` messages; set `state.plan`.
 
         Called for every second, also when no sensor is live. Returns cues and steps.
         """
-        return []
+        for event in events:
+            self._note(event)
+        self._watch(state)
+        messages = self._follow_plan(self._workout, state) if self._workout else []
+        self._foresight.update(state, self._recent_w, self._workout)
+        if cue := self._announcer.speak(state.t_s):
+            messages.append(cue)
+        return messages
+
+    def _start(self, plan: Plan) -> None:
+        try:
+            workout = Workout(plan, self._thresholds)
+        except UserError as error:
+            self._announcer.offer("refused", str(error))
+        else:
+            self._workout, self._step, self._hold = workout, None, None
+
+    def _end(self, cue: str, text: str) -> None:
+        self._workout = self._step = self._hold = None
+        self._trainer.let_go()
+        self._announcer.withdraw("step", "next_step", "text", "w_prime")
+        self._announcer.offer(cue, text)
+
+    def _note(self, event: Message) -> None:
+        if isinstance(event, Anomaly):
+            self._odd_beats.note(event)
+        elif isinstance(event, Bout):
+            self._recoveries.note(event)
+        elif isinstance(event, Sensor):
+            self._trainer.note(event)
+            if event.status == "control_lost" and self._workout:
+                self._announcer.offer("control_lost", "The trainer is not taking commands")
+
+    def _watch(self, state: State) -> None:
+        power_w, recent_w = state.power_w, self._recent_w
+        if power_w is not None and recent_w is not None:
+            power_w = recent_w + (power_w - recent_w) / RECENT_POWER_S
+        self._recent_w = power_w
+        self._hr.update(state.hr_bpm is not None)
+        self._power.update(power_w is not None)
+        if power_w is not None or not self._power.seen:  # a power meter takes its cadence along
+            self._cadence.update(state.cadence_rpm is not None)
+        self._odd_beats.update(state)
+        self._drift.update(state.power_w, state.hr_bpm)
+
+    def _follow_plan(self, workout: Workout, state: State) -> list[Message]:
+        step = self._step
+        if step and step.index == workout.index and not workout.paused:
+            workout.tick()
+        if workout.done:
+            self._end("plan_done", "Workout complete")
+            return []
+        first, begins = step is None, step is None or step.index != workout.index
+        if step is None or begins:
+            step = self._step = _StepUnderWay(workout, self._announcer, self._bouts)
+        if not workout.paused:
+            step.rest.update(workout, state)
+        state.plan = plan = workout.state()
+        self._drive(plan, state)
+        if not workout.paused:
+            step.narrator.update(state, plan, self._recent_w)
+        return [_step_message(workout, plan, state.t_s, first)] if begins else []
+
+    def _drive(self, plan: PlanState, state: State) -> None:
+        trainer = self._trainer
+        if plan.target_hr_bpm is None or plan.paused:
+            self._hold = None
+        else:
+            self._hold = self._hold or Hold(self._heart_rate, trainer.ceiling_w, self._recent_w)
+            plan.target_power_w = round(self._hold.update(plan.target_hr_bpm, state), 1)
+            if state.hr_bpm is None:
+                self._announcer.offer(*LIMIT_CUES["stale_heart_rate"])
+        trainer.update(state, self._hr.seen)
+        plan.trainer_power_w = trainer.power_w
+        if trainer.controlled and trainer.limit:
+            plan.limit = trainer.limit
+            self._announcer.offer(*LIMIT_CUES[trainer.limit])
+
+
+def _step_message(workout: Workout, plan: PlanState, t_s: float, first: bool) -> Step:
+    return Step(
+        t_s=t_s,
+        step=plan.step,
+        duration_s=None if workout.step.recovery else workout.step.duration_s,
+        target_power_w=plan.target_power_w,
+        target_hr_bpm=plan.target_hr_bpm,
+        name=plan.step_name,
+        profile=workout.profile if first else None,
+    )

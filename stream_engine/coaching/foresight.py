@@ -1,0 +1,138 @@
+"""The cues that look ahead: leaving a zone, W′ running out, and recovery slowing down."""
+
+import math
+import statistics
+from bisect import bisect_right
+
+import numpy as np
+
+from stream_engine.coaching.cues import Announcer, spoken_time
+from stream_engine.coaching.workout import Workout
+from stream_engine.coaching.zones import hr_zone_starts_bpm
+from stream_engine.messages import Bout, State
+from stream_engine.models.heart_rate import HeartRateModel
+from stream_engine.settings.coaching import Thresholds
+
+HORIZON_S = 60
+LEAST_LEAD_S = 10
+SETTLED_S = 30  # in a zone, before leaving it is news
+MARGIN_BPM = 2
+
+W_PRIME_LEAD_S, W_PRIME_PLAN_LEAD_S = 30, 120  # a plan tells what is coming
+
+FIRST_BOUTS = 3
+SLOWER_SHARE, SLOWER_S = 0.25, 5
+
+
+class ZoneWatch:
+    """Tells when the heart rate will climb out of its zone."""
+
+    def __init__(self, starts_bpm: tuple[float, ...], heart_rate: HeartRateModel) -> None:
+        self.zone = 0
+        self._tops_bpm = (*starts_bpm[1:], math.inf)
+        self._heart_rate = heart_rate
+        self._settled_s = 0
+
+    def follow(self, hr_bpm: float | None) -> None:
+        """Call it every second."""
+        zone = 0 if hr_bpm is None else bisect_right(self._tops_bpm, hr_bpm) + 1
+        self._settled_s = self._settled_s + 1 if zone == self.zone else 0
+        self.zone = zone
+
+    def leaves_in_s(self, state: State, power_w: float | None) -> int | None:
+        """If it will within a minute, at this power."""
+        if self._settled_s < SETTLED_S or state.hr_bpm is None or not power_w:
+            return None
+        top_bpm = self._tops_bpm[self.zone - 1]
+        if (state.hr_forecast_60s_bpm or 0) < top_bpm:  # it costs nothing, so it is asked first
+            return None
+        coming_bpm = self._heart_rate.what_if(np.full(HORIZON_S, power_w))
+        if not coming_bpm[-1] >= top_bpm + MARGIN_BPM:
+            return None
+        lead_s = int(np.argmax(coming_bpm >= top_bpm)) + 1
+        return lead_s if lead_s >= LEAST_LEAD_S else None
+
+
+def w_prime_lasts_s(balance_j: float, over_w: float, rising_w_per_s: float = 0.0) -> float:
+    """How long W′ lasts at `over_w` above critical power, on a ramp; infinite if it does last."""
+    square = over_w**2 + 2 * rising_w_per_s * balance_j
+    if over_w <= 0 or balance_j <= 0 or square < 0:
+        return math.inf
+    return 2 * balance_j / (over_w + math.sqrt(square))
+
+
+def roughly(time_s: float) -> str:
+    """A forecast's time, to the nearest 5 s."""
+    return spoken_time(max(5, 5 * round(time_s / 5)))
+
+
+class Foresight:
+    """Warns of leaving a zone and of W′ running out, while there is time to act."""
+
+    def __init__(
+        self, announcer: Announcer, thresholds: Thresholds, heart_rate: HeartRateModel
+    ) -> None:
+        self._announcer, self._cp_w = announcer, thresholds.cp_w
+        starts_bpm = hr_zone_starts_bpm(thresholds)
+        self._zones = ZoneWatch(starts_bpm, heart_rate) if starts_bpm else None
+
+    def update(self, state: State, recent_w: float | None, workout: Workout | None) -> None:
+        if workout and workout.paused:
+            workout = None
+        if self._zones:
+            self._zones.follow(state.hr_bpm)
+            if workout is None or _is_settled(workout):
+                self._warn_of_zone(self._zones, state, recent_w)
+        if self._cp_w and state.w_prime_balance_j and recent_w and recent_w > self._cp_w:
+            self._warn_of_w_prime(state.w_prime_balance_j, recent_w, self._cp_w, workout)
+
+    def _warn_of_zone(self, zones: ZoneWatch, state: State, power_w: float | None) -> None:
+        if not self._announcer.would_say("leaving_zone"):
+            return
+        if lead_s := zones.leaves_in_s(state, power_w):
+            text = f"At this power you leave zone {zones.zone} in {roughly(lead_s)}"
+            self._announcer.offer("leaving_zone", text)
+
+    def _warn_of_w_prime(
+        self, balance_j: float, recent_w: float, cp_w: float, workout: Workout | None
+    ) -> None:
+        target_w = workout and workout.power_w(workout.index, workout.elapsed_s)
+        if workout and target_w:
+            end_w = workout.power_w(workout.index, workout.end_s) or 0.0
+            lasts_s = w_prime_lasts_s(
+                balance_j, target_w - cp_w, (end_w - target_w) / workout.left_s
+            )
+            if lasts_s < min(workout.left_s, W_PRIME_PLAN_LEAD_S):
+                text = f"W prime runs out in {roughly(lasts_s)}, before this interval ends"
+                self._announcer.offer("w_prime", text)
+        elif (lasts_s := w_prime_lasts_s(balance_j, recent_w - cp_w)) <= W_PRIME_LEAD_S:
+            self._announcer.offer(
+                "w_prime", f"At this power W prime runs out in {roughly(lasts_s)}"
+            )
+
+
+def _is_settled(workout: Workout) -> bool:
+    """An interval is meant to raise the heart rate, and a held heart rate needs no warning."""
+    step = workout.step
+    return step.hr is None and workout.elapsed_s >= 180 and workout.left_s > HORIZON_S
+
+
+class RecoveryTrend:
+    """Compares each bout's recovery with those of the first three."""
+
+    def __init__(self, announcer: Announcer) -> None:
+        self._announcer = announcer
+        self._firsts_s: list[float] = []
+
+    def note(self, bout: Bout) -> None:
+        if not bout.final or bout.status != "ok" or bout.params is None:
+            return
+        # The time that the recovery's logistic takes from a tenth to nine tenths.
+        recovery_s = 60 * math.log(81) / abs(bout.params["phi_per_min"])
+        if len(self._firsts_s) < FIRST_BOUTS:
+            self._firsts_s.append(recovery_s)
+            return
+        usual_s = statistics.median(self._firsts_s)
+        if recovery_s > max((1 + SLOWER_SHARE) * usual_s, usual_s + SLOWER_S, *self._firsts_s):
+            text = "You are recovering more slowly than in the first three"
+            self._announcer.offer("slow_recovery", text)

@@ -1,0 +1,42 @@
+"""Recover until ready: the countdown of a rest that the dual-logistic fit ends."""
+
+from stream_engine.coaching.workout import Workout
+from stream_engine.messages import State
+from stream_engine.models.bouts import BoutTracker
+
+NOTICE_S = 5  # the end is fixed this long before it comes, so that the countdown keeps its word
+FOLLOWING = 0.2  # the share of a change in the fit that the countdown takes each second
+LEAST_FALL_BPM = 5
+
+
+class Rest:
+    """One rest. With no fit, no heart rate or an irregular rhythm, it runs to its longest."""
+
+    def __init__(self, bouts: BoutTracker) -> None:
+        self._bouts = bouts
+        self._peak_bpm = 0.0
+        self._following = False
+
+    def update(self, workout: Workout, state: State) -> None:
+        """Move the end of the workout's present step."""
+        recovery, longest_s = workout.step.recovery, workout.step.duration_s
+        if recovery is None or workout.end_is_fixed:
+            return
+        wait_s = self._wait_s(state, recovery.share)
+        end_s = longest_s if wait_s is None else workout.elapsed_s + wait_s
+        end_s = min(max(end_s, recovery.least_s), longest_s)
+        if self._following:
+            end_s = workout.end_s + FOLLOWING * (end_s - workout.end_s)
+        self._following = self._following or wait_s is not None
+        workout.end_s = min(max(end_s, workout.elapsed_s + NOTICE_S), longest_s)
+        workout.end_is_fixed = workout.left_s <= NOTICE_S + 1e-6
+
+    def _wait_s(self, state: State, share: float) -> float | None:
+        if state.hr_bpm is None or state.rhythm == "irregular":
+            return None
+        self._peak_bpm = max(self._peak_bpm, state.hr_bpm)
+        wait_s = self._bouts.seconds_until_recovered(share)
+        # "Ready" before the heart has slowed at all speaks of an earlier effort.
+        if wait_s is not None and wait_s <= NOTICE_S:
+            return wait_s if self._peak_bpm - state.hr_bpm >= LEAST_FALL_BPM else None
+        return wait_s
