@@ -63,7 +63,7 @@ class Announcer:
         return since_s >= RULES[cue].again_after_s and cue not in self._settings.mute
 
     def offer(self, cue: str, text: str, subject: str = "") -> bool:
-        """Put a cue in line, in place of an older one on that subject. False if it is not wanted."""
+        """Put a cue in line, in place of an older one on its subject. False if it is unwanted."""
         if wanted := self.would_say(cue, subject):
             self._waiting[cue, subject] = text, self._now_s
         return wanted

@@ -148,8 +148,8 @@ def _heart_rate(typed: str) -> HeartRateTarget:
     if match := re.fullmatch(rf"({NUMBER})\s*(?:bpm)?", text):
         return HeartRateTarget(number(match[1]), "bpm")
     if match := re.fullmatch(rf"({NUMBER})\s*%\s*(?:of )?(threshold|max(?:imum)?)", text):
-        unit = "threshold" if match[2] == "threshold" else "max"
-        return HeartRateTarget(number(match[1]) / 100, unit)
+        share = number(match[1]) / 100
+        return HeartRateTarget(share, "threshold" if match[2] == "threshold" else "max")
     raise ValueError(f"{text!r} is not a heart rate such as 140, 85% of threshold or 75% of max")
 
 

@@ -64,7 +64,7 @@ def _root(data: bytes) -> Tag:
         root = etree.fromstring(data, etree.XMLParser(resolve_entities=False, remove_comments=True))
     except etree.XMLSyntaxError as error:
         raise ValueError(f"not well-formed XML: {' '.join(error.msg.split())}") from None
-    if root.getroottree().docinfo.doctype:  # type: ignore[attr-defined]
+    if root.getroottree().docinfo.doctype:  # type: ignore[union-attr]
         raise ValueError("a workout file has no DOCTYPE")
     return Tag(root)
 
