@@ -1,0 +1,126 @@
+"""Fits the population's heart-rate model: `python -m fitting.heart_rate DATA`."""
+
+import sys
+
+import numpy as np
+
+from fitting import heart_rate_rides as rides
+from fitting import network
+from stream_drivers.jit import kernel
+from stream_engine.kernels.heart_rate import update
+from stream_engine.kernels.heart_rate_forecast import (
+    AHEAD_S,
+    HEART_INPUTS,
+    INPUTS,
+    MISSED_SHARE,
+    UNIT_BPM,
+)
+from stream_engine.kernels.power_terms import TERMS
+from stream_engine.models import weights
+from stream_engine.models.heart_rate import HeartRateMemory, HeartRateModel
+from stream_engine.models.heart_rate_memory import Population, centred, means, unpack
+
+QUANTILES = np.tile([0.5, MISSED_SHARE / 2, 1 - MISSED_SHARE / 2], len(AHEAD_S))
+UNTRAINED = np.zeros((2, len(QUANTILES), INPUTS + 1 + len(QUANTILES)), np.float32)
+BLANK = Population(np.eye(TERMS + 2), None, None, UNTRAINED)  # a lesson needs no population
+TWINS = 6
+EVERY_S = 5
+
+
+def fit(athletes, seed=0):
+    """The population of these athletes, each a list of rides."""
+    rng = np.random.default_rng(seed)
+    seconds = [average_second(own) for own in athletes]
+    with_power, without = [], []
+    for i, own in enumerate(athletes):
+        # The forecaster must learn how far to trust a prior that has never met the athlete.
+        strangers = _pool(seconds[:i] + seconds[i + 1 :], UNTRAINED)
+        for number in range(TWINS):
+            twin = _twin(own, rng) if number else own
+            with_power.append(examples(twin, strangers, learns=number % 3 != 1))
+            if number < TWINS // 2:
+                without.append(examples([unpowered(ride) for ride in twin], strangers, False))
+    return _pool(seconds, np.array([_train(with_power, INPUTS), _train(without, HEART_INPUTS)]))
+
+
+def average_second(own):
+    """One athlete's sums for each method, scaled to a second. The bank's ignore each day's level."""
+    lessons = [lesson for ride in own if (lesson := rides.lesson(ride, BLANK))]
+    banks = [unpack(lesson.filter_bank) for lesson in lessons]
+    count = sum(bank[0, 0] for bank in banks)
+    mean = np.r_[1, means(sum(banks))]
+    bank = np.outer(mean, mean) + np.pad(sum(map(centred, banks)) / count, (1, 0))
+    first = sum(unpack(lesson.formula_1) for lesson in lessons) / count
+    second = sum(unpack(lesson.formula_2) for lesson in lessons) / count
+    return bank, first, second
+
+
+def _pool(seconds, networks):
+    """Every athlete has an equal say, and the bank ignores the differences between them."""
+    banks, first, second = zip(*seconds, strict=True)
+    mean = np.mean(banks, axis=0)[0]
+    bank = np.outer(mean, mean) + np.pad(np.mean([centred(b) for b in banks], axis=0), (1, 0))
+    return Population(bank, np.mean(first, axis=0), np.mean(second, axis=0), networks)
+
+
+def _twin(own, rng):
+    """The same rides by someone stronger or weaker, with another range of heart rate."""
+    strength, stretch, shift_bpm = rng.lognormal(0, 0.25), rng.lognormal(0, 0.12), rng.normal(0, 10)
+    twin = [ride.copy() for ride in own]
+    for ride in twin:
+        ride["power_w"] *= strength
+        ride["hr_bpm"] = 140 + stretch * (ride["hr_bpm"] - 140) + shift_bpm
+    return twin
+
+
+def unpowered(ride):
+    ride = ride.copy()
+    ride["power_w"] = np.nan
+    return ride
+
+
+def examples(own, population, learns):
+    """The forecaster's inputs, and the changes in heart rate that followed them."""
+    memory, inputs, changes = HeartRateMemory(), [], []
+    for ride in own:
+        model = HeartRateModel(memory, population=population)
+        x = np.zeros((len(ride), INPUTS), np.float32)
+        _record_inputs(model.state, model.networks, ride, model.rows, x)
+        hr_bpm = rides.measured_bpm(ride)
+        y = np.column_stack([rides.later(hr_bpm, ahead_s) - hr_bpm for ahead_s in AHEAD_S])
+        kept = np.flatnonzero(np.isfinite(y).any(axis=1))[::EVERY_S]
+        inputs.append(x[kept])
+        changes.append(y[kept])
+        if learns and (lesson := model.lesson()):
+            memory = memory.learn(lesson, population)
+    return np.vstack(inputs), np.vstack(changes)
+
+
+@kernel
+def _record_inputs(state, networks, ride, rows, x):
+    for t in range(len(ride)):
+        update(state, networks, ride[t : t + 1], rows)
+        for i in range(INPUTS):
+            x[t, i] = state[0]["inputs"][i]
+
+
+def _pinball(predicted, y):
+    return np.sign(predicted - y) + 1 - 2 * QUANTILES
+
+
+def _train(sets, inputs):
+    """A network on the first `inputs` inputs, blind to the rest."""
+    x, y = (np.vstack(part) for part in zip(*sets, strict=True))
+    x, y = x[:, :inputs].astype(float), np.repeat(y, 3, axis=1) / UNIT_BPM
+    weight = np.concatenate([np.full(len(each), len(each) ** -0.6) for each, _ in sets])
+    trained = [
+        network.train(x, y, _pinball, hidden=12, weight=weight, decay=0.006, steps=3000, seed=seed)
+        for seed in range(2)
+    ]
+    return np.insert(network.average(trained, len(QUANTILES)), [inputs] * (INPUTS - inputs), 0, 1)
+
+
+if __name__ == "__main__":
+    population = fit(list(rides.athletes(sys.argv[1]).values()))
+    for name, array in population._asdict().items():
+        np.save(weights.FOLDER / f"heart_rate_{name}.npy", array)
