@@ -120,7 +120,7 @@ class Connection(aiomqtt.Client):
 
     async def _wait_for(self, fut: Awaitable[T], timeout: float | None) -> T:
         async with asyncio.timeout(ANSWER_S):  # unlike `wait_for`, it never swallows a cancel
-            return await asyncio.shield(fut) if asyncio.isfuture(fut) else await fut  # type: ignore[no-any-return]
+            return await asyncio.shield(fut) if asyncio.isfuture(fut) else await fut
 
     def _on_disconnect(self, *details: Any, **named: Any) -> None:
         if not self._connected.done():  # aiomqtt would wait for its time-out
