@@ -31,6 +31,7 @@ class Landmarks(NamedTuple):
     trough_min: float
     half_recovered_min: float  # 50% of the rise from `trough_ms` to `end_ms` is made
     recovered_min: float  # 90% of it
+    turn_min: float  # 5% of it. Time a recovery from here: a long effort's trough is anywhere
 
 
 @kernel
@@ -133,4 +134,5 @@ def landmarks(params: Seven, start_min: float, end_min: float) -> Landmarks:
     onset_min = _crossing(params, rest - 0.1 * (rest - low), start_min, low_min)
     half_min = _crossing(params, low + 0.5 * (end - low), end_min, low_min)
     most_min = _crossing(params, low + 0.9 * (end - low), end_min, low_min)
-    return Landmarks(rest, low, end, onset_min, low_min, half_min, most_min)
+    turn_min = _crossing(params, low + 0.05 * (end - low), half_min, low_min)
+    return Landmarks(rest, low, end, onset_min, low_min, half_min, most_min, turn_min)

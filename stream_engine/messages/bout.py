@@ -15,5 +15,19 @@ class Bout(Message, kw_only=True):
     status: Annotated[BoutStatus, doc("`partial` while it is under way")]
     start_s: Annotated[float, doc("Start of the window fitted")]
     end_s: Annotated[float, doc("End of the window fitted")]
-    params: Annotated[dict[str, float] | None, doc("The dual-logistic curve's seven parameters")]
+    params: Annotated[
+        dict[str, float] | None,
+        doc("The dual-logistic curve's seven parameters; `null` unless `partial` or `ok`"),
+    ]
     ci95: Annotated[dict[str, tuple[float, float]] | None, doc("A 95% interval for each")]
+    rest_ms: Annotated[float | None, doc("The RR interval before the effort")] = None
+    depth_ms: Annotated[float | None, doc("How far it fell from `rest_ms`")] = None
+    onset_s: Annotated[float | None, doc("When the effort began to show")] = None
+    trough_s: Annotated[float | None, doc("When the heart rate left its peak")] = None
+    half_recovery_s: Annotated[
+        float | None, doc("The time from `trough_s` to half of the recovery")
+    ] = None
+    recovered_s: Annotated[
+        float | None, doc("When 90% of the recovery is done; a prediction, if after `end_s`")
+    ] = None
+    rmse_ms: Annotated[float | None, doc("The error of the curve against the clean beats")] = None
