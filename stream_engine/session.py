@@ -137,16 +137,17 @@ class Session:
         )
         return messages + self._stamped([*self.bouts.messages(), last])
 
-    def blocks(self, activity: Activity) -> Iterator[list[Message]]:
+    def blocks(self, activity: Activity, step_s: int = BLOCK_S) -> Iterator[list[Message]]:
         """Run a whole recording, and yield the messages of each block. It is left to `close`."""
         times_s = np.ascontiguousarray(activity.readings["t_s"])
         last_s = math.ceil(max([activity.duration_s, *times_s[-1:]]))
+        if np.any(times_s[BLOCK_READINGS:] - times_s[:-BLOCK_READINGS] <= 1):
+            raise UserError(f"{activity.source}: over {BLOCK_READINGS:,} readings in one second")
         fed = 0
         while self.t_s < last_s:
-            until_s = min(self.t_s + BLOCK_S, last_s)
+            until_s = min(self.t_s + step_s, last_s)
             if fed + BLOCK_READINGS < len(times_s):
-                fits_s = math.ceil(times_s[fed + BLOCK_READINGS]) - 1
-                until_s = min(until_s, max(fits_s, self.t_s + 1))
+                until_s = min(until_s, math.ceil(times_s[fed + BLOCK_READINGS]) - 1)
             due = int(times_s.searchsorted(until_s, "right"))
             self.intake.put(np.require(activity.readings[fed:due], READING, "CW"))
             fed = due

@@ -3,9 +3,11 @@
 A command imports the engine inside that function, so that `--help` answers at once.
 """
 
+import contextlib
 import importlib
 import importlib.util
 import logging
+import os
 import sys
 
 import typer
@@ -18,8 +20,18 @@ COMMANDS = (
 )
 
 
+class _StandardError(logging.Handler):
+    """Looks `sys.stderr` up each time, so that a live view can keep the log above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with contextlib.suppress(OSError):
+            print(self.format(record), file=sys.stderr, flush=True)
+
+
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
+    # The matrices here are tiny: a pool of BLAS threads only slows the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(message)s", handlers=[_StandardError()])
     for package in ("stream_engine", "stream_drivers"):
         logging.getLogger(package).setLevel(logging.INFO)
     app = typer.Typer(

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from stream_engine.messages import KINDS, Message
+from stream_engine.messages.health import Health
 
 
 class Output:
@@ -22,3 +23,9 @@ class Output:
 
     async def drain(self) -> None:
         """Return once all is delivered. The caller allows 5 s, then cancels `run`."""
+
+    async def save(self) -> None:
+        """Return once all that was put would outlast a crash, as far as it ever will."""
+
+    def publish_health(self, health: Health) -> None:
+        """Take news of the gateway itself."""

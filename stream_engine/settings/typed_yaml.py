@@ -1,4 +1,4 @@
-"""YAML into typed structs, with mistakes told in one line: file, line, key and what was expected."""
+"""YAML into typed structs. A mistake is told in one line: file, line, key, what was expected."""
 
 import difflib
 import re

@@ -1,0 +1,158 @@
+"""The live loop's work on disk, all of it on threads: recording, and learning afterwards."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stream_drivers.errors import UserError
+from stream_engine.outputs.base import Output
+from stream_engine.pipeline.take import past_of
+from stream_engine.settings.config import Config
+from stream_engine.store.athlete import AthleteStore
+from stream_engine.store.private import make_folder
+from stream_engine.store.recording import Head, Recorder, Recording
+
+log = logging.getLogger(__name__)
+SYNC_EVERY_S = 1.5  # so on every other tick
+RETRY_S = 60
+OPEN = ".open"  # an empty file beside a recording that has yet to be closed and learned
+
+
+@dataclass(eq=False)
+class Kept:
+    """A session's recording, from its first tick until it has been learned."""
+
+    store: AthleteStore
+    recorder: Recorder
+    laps_s: list[float] = field(default_factory=list)
+    marked: bool = False
+
+
+class Keeper:
+    def __init__(self, config: Config, outputs: Sequence[Output]) -> None:
+        self.trouble: str | None = None
+        self._config, self._outputs = config, outputs
+        self._recording: list[Kept] = []
+        self._ended: list[Kept] = []
+        self._synced_s = 0.0
+        self._ticked, self._one_ended = asyncio.Event(), asyncio.Event()
+        self._writing, self._finishing = asyncio.Lock(), asyncio.Lock()
+
+    def begin(self, store: AthleteStore, head: Head) -> Kept:
+        date = time.strftime("%Y-%m-%d-%H%M%S", time.localtime(head.start.start_unix_s))
+        kept = self.keep(store, store.recordings / f"{date}-{head.start.session_id}.rec")
+        kept.recorder.add(head)
+        return kept
+
+    def keep(self, store: AthleteStore, path: Path) -> Kept:
+        self._recording.append(kept := Kept(store, Recorder(path)))
+        return kept
+
+    def left_open(self, store: AthleteStore) -> Iterator[tuple[Path, Recording]]:
+        """The recordings that an earlier process did not finish with, oldest first."""
+        for mark in sorted(store.recordings.glob(f"*{OPEN}")):
+            try:
+                yield (path := mark.with_suffix(".rec")), Recording.read(path)
+            except UserError as error:
+                log.warning("%s", error)
+                mark.unlink()
+
+    def ticked(self) -> None:
+        self._ticked.set()
+
+    async def keep_writing(self) -> None:
+        while await self._ticked.wait():
+            self._ticked.clear()
+            await self.write()
+
+    async def keep_finishing(self) -> None:
+        while True:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(RETRY_S):
+                    await self._one_ended.wait()
+            self._one_ended.clear()
+            await self.finish()
+
+    async def write(self) -> None:
+        """Write what the recorders hold. On a full disk it waits in memory."""
+        if not self._recording:
+            return
+        async with self._writing:
+            whole, trouble = await asyncio.to_thread(self._write, [*self._recording])
+            for kept in whole:
+                self._recording.remove(kept)
+                self._ended.append(kept)
+                self._one_ended.set()
+        if trouble and not self.trouble:
+            log.error("Cannot record: %s. The stream goes on, and is held in memory.", trouble)
+        elif self.trouble and not trouble:
+            log.info("Recording again, with all that was held.")
+        self.trouble = trouble
+
+    async def finish(self) -> None:
+        """Learn and export each ended session. What fails is tried again later."""
+        async with self._finishing:
+            for kept in [*self._ended]:
+                for output in self._outputs:
+                    await output.save()  # the mark goes only once the summary is safe
+                try:
+                    await asyncio.to_thread(self._finish, kept)
+                    self._ended.remove(kept)
+                except OSError as error:
+                    log.error("Cannot learn %s yet: %s", kept.recorder.path, error.strerror)
+
+    def close(self) -> None:
+        for kept in self._recording:
+            kept.recorder.close()
+            log.error("The end of %s could not be written.", kept.recorder.path)
+
+    def _write(self, recording: list[Kept]) -> tuple[list[Kept], str | None]:
+        whole, trouble = [], None
+        if sync := time.monotonic() - self._synced_s > SYNC_EVERY_S:
+            self._synced_s = time.monotonic()
+        for kept in recording:
+            recorder, ended = kept.recorder, kept.recorder.ended
+            try:
+                if not kept.marked:
+                    make_folder(recorder.path.parent)
+                    recorder.path.with_suffix(OPEN).touch(0o600)
+                    kept.marked = True
+                recorder.write(sync or ended)
+            except OSError as error:
+                trouble = str(error.strerror)
+                continue
+            if ended:
+                recorder.close()
+                whole.append(kept)
+        return whole, trouble
+
+    def _finish(self, kept: Kept) -> None:
+        path = kept.recorder.path
+        try:
+            recording = Recording.read(path)
+            if past := past_of(recording, str(path)):
+                kept.store.learn(past)
+                kept.store.save_models()
+                self._export(recording, kept)
+        except UserError as error:
+            log.error("%s", error)
+        path.with_suffix(OPEN).unlink(missing_ok=True)
+        if days := self._config.retention_days:
+            for old in path.parent.glob("*.rec"):
+                expired = time.time() - old.stat().st_mtime > days * 86400
+                if expired and not old.with_suffix(OPEN).exists():
+                    old.unlink()
+
+    def _export(self, recording: Recording, kept: Kept) -> None:
+        if not self._config.export_dir:
+            return
+        from stream_engine.outputs.export import export
+
+        path = Path(self._config.export_dir, f"{kept.store.athlete}-{kept.recorder.path.stem}.fit")
+        if not path.exists():
+            make_folder(path.parent)
+            export(recording.activity(str(path), idle_tail=False), path, laps_s=kept.laps_s)

@@ -1,0 +1,183 @@
+"""The live loop. Each second: drain the sensors, advance every athlete, hand on the messages."""
+
+import asyncio
+import contextlib
+import gc
+import logging
+import math
+from pathlib import Path
+
+from msgspec import DecodeError, json
+
+from stream_drivers.errors import UserError
+from stream_drivers.gatt.receiver import Receiver, SensorChange
+from stream_drivers.readings import Channel
+from stream_drivers.rig import Rig
+from stream_engine.messages import Message
+from stream_engine.messages.coaching import Command
+from stream_engine.messages.gateway import SensorCommand
+from stream_engine.messages.health import Health, Link
+from stream_engine.outputs import systemd
+from stream_engine.outputs.base import Output
+from stream_engine.pipeline.clock import Clock
+from stream_engine.pipeline.keeper import Keeper
+from stream_engine.pipeline.lane import Lane, Venue
+from stream_engine.pipeline.running import background, delivering
+from stream_engine.pipeline.warm_up import warm_up
+from stream_engine.settings.config import Config
+from stream_engine.store.athlete import AthleteStore
+
+log = logging.getLogger(__name__)
+HEALTH_EVERY_S = 10
+UNRIDDEN_S = 300  # after which a shared bike is nobody's again
+
+
+class Live:
+    """Add to `outputs`, then `run`. Nothing is stored without a `data_dir`."""
+
+    def __init__(
+        self, config: Config, rig: Rig, clock: Clock, data_dir: Path | None, source: str = "live"
+    ) -> None:
+        self.config, self.data_dir = config, data_dir
+        self.outputs: list[Output] = []
+        self.released = False
+        self._rig, self._clock = rig, clock
+        self._keeper = Keeper(config, self.outputs)
+        self._stores = {a: AthleteStore(data_dir, a) for a in config.athletes} if data_dir else {}
+        venue = Venue(rig, clock, self._keeper, source, config.idle_limit_s)
+        self.lanes = {
+            athlete: Lane(athlete, settings, self._stores.get(athlete), venue)
+            for athlete, settings in config.athletes.items()
+        }
+        self._owners = {address: lane for lane in self.lanes.values() for address in lane.sensors}
+        self._shared = {sensor.address: sensor for sensor in config.shared_sensors}
+        self._watchers = {address: Receiver([sensor]) for address, sensor in self._shared.items()}
+        self._ridden_s: dict[str, int] = {}  # each lent sensor's last movement
+        self._first_s, self._lateness_s = 0, 0.0
+
+    async def run(self, stop: asyncio.Event, duration_s: float | None = None) -> None:
+        keeper = self._keeper
+        with contextlib.ExitStack() as held:
+            for store in self._stores.values():
+                held.enter_context(store.writing())
+            held.callback(keeper.close)
+            warm_up(ecg=any(sensor.ecg for sensor in self.config.sensors()))
+            recovered = [message for lane in self.lanes.values() for message in lane.recover()]
+            gc.freeze()  # so that no collection walks the libraries in mid-ride
+            held.callback(gc.unfreeze)
+            async with (
+                delivering(self.outputs),
+                background(keeper.keep_writing(), keeper.keep_finishing()),
+            ):
+                await self._send(recovered)
+                async with background(self._rig.run()):
+                    await self._tick_until(stop, duration_s or math.inf)
+                    await self._send([m for lane in self.lanes.values() for m in lane.end(False)])
+                await keeper.write()
+                await keeper.finish()
+
+    def command(self, athlete: str, command: Command | SensorCommand) -> None:
+        """Act on a user's word, or raise `UserError`."""
+        if isinstance(command, SensorCommand) and command.action in ("release", "reconnect"):
+            self.released = command.action == "release"
+            self._rig.release(self.released)
+        elif athlete not in self.lanes:
+            raise UserError(f"there is no athlete {athlete!r}")
+        elif isinstance(command, Command):
+            self.lanes[athlete].command(command)
+        elif (address := command.sensor.upper()) not in self._shared:
+            raise UserError(f"{command.sensor!r} is not under shared_sensors")
+        elif command.action == "take":
+            self._lend(address, self.lanes[athlete])
+        elif self._owners.get(address) is self.lanes[athlete]:
+            self._lend(address, None)
+
+    def command_json(self, athlete: str, payload: bytes) -> None:
+        """The same, as it comes over MQTT, where there is nobody to raise to."""
+        try:
+            command: Command | SensorCommand
+            try:
+                command = json.decode(payload, type=SensorCommand)
+            except DecodeError:
+                command = json.decode(payload, type=Command)
+            self.command(athlete, command)
+        except (DecodeError, UserError, RecursionError, UnicodeDecodeError) as error:
+            log.warning("A command for %s was refused: %a", athlete, str(error)[:200])
+
+    def sensors(self) -> list[tuple[str | None, SensorChange]]:
+        """Each sensor's athlete, if it has one, and its present state."""
+        lanes = self.lanes.items()
+        owned = [(name, state) for name, lane in lanes for state in lane.receiver.statuses()]
+        spare = (w for address, w in self._watchers.items() if address not in self._owners)
+        return [*owned, *((None, state) for watcher in spare for state in watcher.statuses())]
+
+    def health(self) -> Health:
+        clock, lanes = self._clock, self.lanes.values()
+        return Health(
+            time_unix_s=round(clock.tick_s + clock.unix_offset_s(), 3),
+            uptime_s=clock.tick_s - self._first_s,
+            sessions=sum(lane.player is not None for lane in lanes),
+            links=tuple(
+                Link(
+                    athlete=a or "",
+                    sensor=s.sensor,
+                    status=s.status,
+                    battery_percent=s.battery_percent,
+                )
+                for a, s in self.sensors()
+            ),
+            bad_packets=sum(lane.receiver.bad_packets for lane in lanes),
+            missed_ticks=clock.missed,
+            tick_lateness_ms=round(1000 * self._lateness_s, 1),
+            recording_trouble=self._keeper.trouble,
+        )
+
+    def tick(self, now_s: int) -> list[Message]:
+        """One second's work, with no waiting in it."""
+        owners, watchers = self._owners, self._watchers
+        for event in self._rig.drain(now_s):
+            if lane := owners.get(event.sensor):
+                lane.readings += lane.receiver.receive(event)
+            if watchers and (watcher := watchers.get(event.sensor)):
+                readings = watcher.receive(event)
+                watcher.changes.clear()
+                if lane and any(r.channel != Channel.HR_BPM and r.value > 0 for r in readings):
+                    self._ridden_s[event.sensor] = now_s
+        for address, ridden_s in [*self._ridden_s.items()]:
+            if now_s - ridden_s > UNRIDDEN_S:
+                self._lend(address, None)
+        unix_offset_s = self._clock.unix_offset_s()
+        return [m for lane in self.lanes.values() for m in lane.tick(now_s, unix_offset_s)]
+
+    async def _tick_until(self, stop: asyncio.Event, duration_s: float) -> None:
+        clock = self._clock
+        systemd.ready()
+        clock.start()
+        self._first_s = clock.tick_s
+        while not stop.is_set() and clock.tick_s - self._first_s < duration_s:
+            await clock.wait(stop)
+            self._lateness_s = max(self._lateness_s, clock.lateness_s())
+            await self._send(self.tick(clock.tick_s))
+            if clock.fast:
+                await self._keeper.write()
+            else:
+                self._keeper.ticked()
+            systemd.watchdog()
+            if (clock.tick_s - self._first_s) % HEALTH_EVERY_S == 1:
+                health, self._lateness_s = self.health(), 0.0
+                for output in self.outputs:
+                    output.publish_health(health)
+
+    async def _send(self, messages: list[Message]) -> None:
+        for output in self.outputs:
+            if self._clock.fast:
+                await output.wait_for_room()
+            output.put(messages)
+
+    def _lend(self, address: str, lane: Lane | None) -> None:
+        if before := self._owners.pop(address, None):
+            before.remove(address)
+            del self._ridden_s[address]
+        if lane:
+            lane.add(self._shared[address])
+            self._owners[address], self._ridden_s[address] = lane, self._clock.tick_s

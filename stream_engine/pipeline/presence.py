@@ -1,0 +1,50 @@
+"""Whether somebody is there: pedalling, or wearing a strap whose beats can be believed."""
+
+import math
+from collections.abc import Iterable
+
+from stream_drivers.readings import Channel, Reading
+
+TRUST_GAIN = 0.04  # about 25 beats earn trust, and noise never does
+TRUSTED = 0.6
+ALIKE = 0.15  # a credible interval is this near to one of the two before it
+HR_STEP_BPM = 4  # a credible change, from a sensor that gives no intervals
+
+_HR, _RR = int(Channel.HR_BPM), int(Channel.RR_MS)
+_MOVEMENT = frozenset(map(int, (Channel.POWER_W, Channel.CADENCE_RPM, Channel.SPEED_M_S)))
+
+
+class Presence:
+    def __init__(self) -> None:
+        self.heard_s = -math.inf  # the last valid reading
+        self.seen_s = -math.inf  # the last sign of a person
+        self._trust = 0.0
+        self._rr_ms = 0.0, 0.0
+        self._rr_s = -math.inf
+        self._hr_bpm = 0.0
+
+    def take(self, readings: Iterable[Reading], now_s: int) -> None:
+        for _, channel, value, _ in readings:
+            if channel in _MOVEMENT:
+                if value >= 0:
+                    self.heard_s = now_s
+                if value > 0:
+                    self.seen_s = now_s
+            elif channel == _RR:
+                last, before = self._rr_ms
+                self._rr_ms, self._rr_s, self.heard_s = (value, last), now_s, now_s
+                alike = min(abs(value - last), abs(value - before)) < ALIKE * value
+                frozen = value == last == before
+                self._judge(alike and not frozen and 250 <= value <= 2000, now_s)
+            elif channel == _HR and 25 <= value <= 250:
+                if value != self._hr_bpm and now_s - self._rr_s > 60:
+                    self._judge(abs(value - self._hr_bpm) <= HR_STEP_BPM, now_s)
+                self._hr_bpm, self.heard_s = value, now_s
+
+    def forget_trust(self) -> None:
+        self._trust = 0.0
+
+    def _judge(self, credible: bool, now_s: int) -> None:
+        self._trust += TRUST_GAIN * (credible - self._trust)
+        if credible and self._trust > TRUSTED:
+            self.seen_s = now_s

@@ -1,0 +1,19 @@
+"""Loads every kernel that a live session calls, so that none compiles in mid-ride."""
+
+import numpy as np
+
+from stream_drivers.readings import Channel, Reading
+from stream_engine.session import Session, Start
+
+
+def warm_up(ecg: bool) -> None:
+    session = Session(Start(coached=True, ecg_hz=130.0 if ecg else None))
+    for t_s in range(3):
+        values = {Channel.HR_BPM: 60, Channel.RR_MS: 1000, Channel.POWER_W: 100, Channel.ECG_MV: 0}
+        session.feed([Reading(t_s, channel, value) for channel, value in values.items()])
+        session.advance(t_s)
+    session.heart_rate.what_if(np.full(60, 100.0))
+    session.heart_rate.power_for(120.0)
+    session.bouts.seconds_until_recovered(0.5)
+    session.close()
+    session.lesson()
