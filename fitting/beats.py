@@ -13,7 +13,7 @@ from numba import njit
 from fitting import network
 from fitting.beats_data import read_all, with_variations
 from stream_engine.kernels.beats import AHEAD, DETECTOR, take_beat
-from stream_engine.kernels.odd_beats import JUDGE, TIMING
+from stream_engine.kernels.odd_beats import JUDGE, TIMING, UNASKED
 from stream_engine.kernels.rhythm import SIGNS, STRIDE, WARM_UP
 from stream_engine.kernels.rows import JUDGED
 from stream_engine.models import weights
@@ -36,11 +36,12 @@ def trace(beats, networks):
     return judges
 
 
-def rule(inputs, bias, slopes):
-    """A network that is only a linear rule, to start from."""
-    unit = np.zeros((1, inputs + 2), np.float32)
-    unit[0, list(slopes)], unit[0, -2:] = list(slopes.values()), (bias, 1)
-    return unit
+def rule(inputs, *outputs):
+    """A linear network to start from: each output is a bias and a dict of slopes by input."""
+    units = np.c_[np.zeros((len(outputs), inputs + 1)), np.eye(len(outputs))]
+    for unit, (bias, slopes) in zip(units, outputs, strict=True):
+        unit[inputs], unit[list(slopes)] = bias, list(slopes.values())
+    return units.astype(np.float32)
 
 
 def train(examples, seeds, **options):
@@ -60,29 +61,36 @@ def rhythm_examples(recording, networks):
     settled = np.convolve(np.diff(truth, prepend=truth[0]) != 0, np.ones(20))[: len(truth)] == 0
     count = judges["rhythm"]["count"]
     use = settled & (count >= WARM_UP - 2 * STRIDE) & (count % STRIDE == 0)
-    weight = 2.0 if "arrhythmia" in recording.group else 1.0
+    weight = W["rarr"] if "arrhythmia" in recording.group else W["rect"] if recording.group == "ectopy" else W["raf"] if "af" in recording.group else 1.0
     return judges["rhythm"]["features"][use], truth[use], np.full(use.sum(), weight)
 
 
 def timing_examples(recording, networks):
     judges = trace(recording.beats, networks)
-    truth = recording.early[: len(judges)]
-    use = ~np.isnan(truth) & (judges["early_odds"][:, 0] != -8)
-    weight = 0.3 if recording.group == "ectopy" else 1.0
-    return judges["timing"][use], truth[use], np.full(use.sum(), weight)
+    early = np.where(recording.irregular == 1, 0, recording.early)
+    extra = np.where(np.isnan(early), np.nan, recording.extra)
+    truth = np.c_[early, extra][: len(judges)]
+    use = ~np.isnan(truth[:, 0]) & (judges["odds"][:, 0] != UNASKED)
+    weight = np.where(recording.irregular == 1, W["af"], np.where(early + extra == 1, W["pos"], 1))
+    weight = weight[: len(judges)] * (W["ect"] if recording.group == "ectopy" else 1)
+    return judges["timing"][use], truth[use], weight[use]
+
+
+W = dict(af=0.1, pos=1.5, ect=0.3, rarr=2, rect=1, raf=1)
+OPT = dict(rh=dict(seeds=1, hidden=8, decay=1e-3), ti=dict(seeds=1, hidden=16, decay=3e-4))
 
 
 def fit(recordings):
-    """The rhythm and timing networks. Labels steer the features, so each is fitted on its own."""
-    rhythm = rule(2 * SIGNS, -1, {})
-    timing = rule(TIMING, -1.6, {6: -1, 14: 2})
-    labelled = [recording for recording in recordings if not np.isnan(recording.early).all()]
-    for _ in range(3):
-        examples = [timing_examples(each, (rhythm, timing, NO_NETWORK)) for each in labelled]
-        timing = train(examples, 1, hidden=16, decay=3e-4)
-    for _ in range(2):
-        examples = [rhythm_examples(each, (rhythm, timing, NO_NETWORK)) for each in recordings]
-        rhythm = train(examples, 1, hidden=8, decay=1e-3)
+    """The rhythm and timing networks. Their labels steer their features, so fit them in rounds."""
+    rhythm = rule(2 * SIGNS, (-1, {}))
+    timing = rule(TIMING, (-1.6, {6: -1, 14: 2}), (-1, {}))
+    clean = [each for each in recordings if each.group != "faults"]
+    for turn in range(3):
+        if turn != 1:
+            examples = [rhythm_examples(each, (rhythm, timing, NO_NETWORK)) for each in recordings]
+            rhythm = train(examples, **OPT["rh"])
+        examples = [timing_examples(each, (rhythm, timing, NO_NETWORK)) for each in recordings]
+        timing = train(examples, **OPT["ti"])
     return rhythm, timing
 
 

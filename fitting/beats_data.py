@@ -16,6 +16,7 @@ class Recording(NamedTuple):
     rr_ms: np.ndarray
     early: np.ndarray  # 1 if the beat that ends it is ectopic
     irregular: np.ndarray  # 1 in atrial fibrillation
+    extra: np.ndarray  # 1 if the sensor made the beat up
 
     @property
     def beats(self):
@@ -39,7 +40,7 @@ def rhythm_at(path, t_s):
 
 def read(path):
     group, rr_ms = path.parent.name, np.loadtxt(path)
-    early, irregular = np.zeros((2, len(rr_ms)))
+    early, irregular, extra = np.zeros((3, len(rr_ms)))
     if group in ("af", "arrhythmia"):
         rhythm = rhythm_at(path, rr_ms.cumsum() / 1000)
         irregular[rhythm == "AFIB"] = 1
@@ -50,9 +51,10 @@ def read(path):
         told = (irregular == 0) & ~np.isin(classes, ["F", "Q"])
         early[told] = np.isin(classes[told], ["S", "V"])
     if path.parent.parent.name == "bouts":  # in sinus rhythm, but nobody has labelled the beats
-        group, early[:] = "unlabelled", np.nan
+        group = "unlabelled"
+        early[:] = 0 if "y" in path.stem[-4:] else np.nan  # the young, at rest and cleaned
     person = path.stem if group == "unlabelled" else path.stem.replace("_", "-").split("-")[0]
-    return Recording(path.stem, group, person, rr_ms, early, irregular)
+    return Recording(path.stem, group, person, rr_ms, early, irregular, extra)
 
 
 def read_all(data):
@@ -74,14 +76,17 @@ def rescaled(recording, rng):
 def with_ectopy(recording, rng):
     """A clean recording with one simulated heart's early beats: lone, in patterns and in runs."""
     rr_ms, early = recording.rr_ms.copy(), recording.early.copy()
-    coupling, jitter = rng.uniform(0.55, 0.85), rng.uniform(0.01, 0.07)
-    gap, repeat, run_on = 2 + 40 * rng.random() ** 2, rng.random() * 0.8, rng.random() ** 3 * 0.8
+    coupling, jitter = rng.uniform(0.55, 0.9), rng.uniform(0.01, 0.08)
+    gap, repeat = 1 + 40 * rng.random() ** 3, rng.random() ** 0.5
+    run_on, run = rng.random() ** 2 * 0.5, rng.choice([2, 2, 5, 30])
     resets, period = rng.random() < 0.4, rng.integers(0, 3)
-    at = 10
-    while at < len(rr_ms) - 30:
-        sinus_ms, count = rr_ms[at - 1 : at + 2].mean(), min(rng.geometric(1 - run_on), 20)
-        sinus_ms = min(sinus_ms, recording.rr_ms[at - 1 : at + 2].mean())
-        shares = np.minimum(coupling * np.exp(rng.normal(0, jitter, count)), 0.9)
+    at = rng.integers(1, 20)
+    while at < len(rr_ms) - 3:
+        sinus_ms = np.median(recording.rr_ms[at - 1 : at + 2])
+        count = 1 + (rng.random() < run_on) * rng.geometric(1 / (run - 1))
+        count = min(count, len(rr_ms) - 1 - at)
+        shares = np.minimum(coupling * np.exp(rng.normal(0, jitter, count)), 0.93)
+        shares[1:] = np.minimum(shares[1:], 0.8) * rng.uniform(0.75, 1)
         rr_ms[at : at + count], early[at : at + count] = np.maximum(shares * sinus_ms, 250), 1
         at += count
         # An atrial beat resets the sinus node; after a ventricular one it keeps its time.
@@ -106,10 +111,9 @@ def with_faults(recording, rng, every=40):
             extra.append(len(intervals))
             part_ms = round(rng.uniform(0.3, 0.7) * rr_ms)
             intervals += part_ms, rr_ms - part_ms
-    clean = np.zeros(len(intervals))
-    faulty = recording._replace(
-        group="faults", rr_ms=np.array(intervals), early=clean, irregular=clean
-    )
+    truths = np.zeros((3, len(intervals)))
+    truths[-1, extra] = 1
+    faulty = Recording(recording.name, "faults", recording.person, np.array(intervals), *truths)
     return faulty, missed, extra
 
 
@@ -120,8 +124,8 @@ def with_variations(recordings, seed=0):
         if recording.group != "unlabelled":
             more.append(rescaled(recording, rng))
         if recording.group in ("rest", "exercise"):
-            more.append(with_faults(recording, rng)[0])
-            for first in range(0, len(recording.rr_ms) - 60, 1000):
-                part = (values[first : first + 500] for values in recording[3:])
+            more.append(with_faults(recording, rng, rng.choice([8, 16, 40]))[0])
+            for first in range(0, len(recording.rr_ms) - 60, 500):
+                part = (values[first : first + 300] for values in recording[3:])
                 more.append(with_ectopy(Recording(*recording[:3], *part), rng))
     return [*recordings, *more]

@@ -26,14 +26,14 @@ from stream_engine.kernels.odd_beats import (
 )
 from stream_engine.kernels.pedals import PEDALS, WAITING, add_phase, locking, take_crank
 from stream_engine.kernels.phase import TURN_RAD, drift
-from stream_engine.kernels.rhythm import SMOOTHING, WARM_UP, follow_smoothing, is_smoothed
+from stream_engine.kernels.rhythm import WARM_UP
 from stream_engine.kernels.rows import NORMAL, PAUSE, PREMATURE, VENTRICULAR, floats
 
 AHEAD = 2  # beats that a beat waits for before it is judged
 RING = 16
 STALE_S = 5.0  # with no beat, after which nothing more is waited for or said
 FORGET_S = 20.0  # with no beat, after which the rate and the rhythm are learned afresh
-NOISY_SHARE = 0.35  # of intervals being faults
+DOUBTFUL_SHARE, NOISY_SHARE = 0.12, 0.35  # of the latest intervals that are the sensor's faults
 NO_INTERVALS, WARMING_UP, SMOOTHED, NOISE, REGULAR, IRREGULAR = range(6)
 
 ROW = floats(
@@ -43,7 +43,6 @@ ROW = floats(
 )
 DETECTOR = record(
     ("judge", JUDGE),
-    ("smoothing", SMOOTHING),
     ("pedals", PEDALS),
     ("taken", "i8"),  # beats so far
     ("judged", "i8"),
@@ -123,13 +122,15 @@ def _judge_oldest(detector: Record, networks: Networks, out: Record) -> None:
                 judge.before[i] = judge.cycle.log_ms
         _line_up(detector)
         label = label_by_timing(judge, networks[BY_TIMING])
-        if detector.smoothing.count >= WARM_UP:
-            if not is_smoothed(detector.smoothing):
+        if judge.rhythm.count >= WARM_UP:
+            if not judge.smoothing.smoothed:
                 detector.has_told = True
-            elif SHORTEST_MS <= out.rr_ms <= LONGEST_MS:
+            elif label in (PREMATURE, PAUSE):
                 label = NORMAL
         out.label = learn(judge, label, detector.innovation_rad[at], networks[BY_RHYTHM])
-        detector.odd_count += label in (PREMATURE, VENTRICULAR, PAUSE)
+        if out.label in (PREMATURE, PAUSE) and judge.fault_share > DOUBTFUL_SHARE:
+            out.label = RECOVERING  # more likely the sensor again than the heart
+        detector.odd_count += out.label in (PREMATURE, VENTRICULAR, PAUSE)
     detector.judged += 1
 
 
@@ -150,11 +151,9 @@ def _queue(detector: Record, beat: Record) -> None:
     detector.beat_s[at], detector.rr_ms[at], detector.follows[at] = beat.beat_s, rr_ms, beat.follows
     detector.log_ms[at] = math.log(min(max(rr_ms, 1), 60000)) if rr_ms == rr_ms else math.nan
     detector.score[at], detector.innovation_rad[at] = score_next(detector, rr_ms), 0
-    if SHORTEST_MS <= rr_ms <= LONGEST_MS:
-        follow_smoothing(detector.smoothing, rr_ms)
-        if detector.started:
-            detector.innovation_rad[at] = innovation(rr_ms, detector.expected_ms)
-            calibrate(detector.judge.cycle, detector.innovation_rad[at])
+    if detector.started and SHORTEST_MS <= rr_ms <= LONGEST_MS:
+        detector.innovation_rad[at] = innovation(rr_ms, detector.expected_ms)
+        calibrate(detector.judge.cycle, detector.innovation_rad[at])
     detector.taken += 1
     detector.known_s = beat.known_s
 
@@ -163,7 +162,7 @@ def _queue(detector: Record, beat: Record) -> None:
 def _forget(detector: Record) -> None:
     detector.started = detector.judge.rhythm.irregular = False
     detector.judge.rhythm.count = detector.judge.rhythm.evidence = detector.judge.fault_share = 0
-    detector.smoothing.count = detector.smoothing.on_grid = 0
+    detector.judge.smoothing.count = detector.judge.smoothing.on_grid = 0
 
 
 @kernel
@@ -197,11 +196,11 @@ def _place_cranks(detector: Record) -> None:
 def _rhythm(detector: Record, t_s: float) -> int:
     if not detector.taken or t_s - detector.known_s > STALE_S:
         return NO_INTERVALS
-    if detector.judge.fault_share > NOISY_SHARE:
+    if detector.judge.fault_share > (DOUBTFUL_SHARE if detector.judge.rhythm.irregular else NOISY_SHARE):
         return NOISE
     if detector.judge.rhythm.count < WARM_UP:
         return WARMING_UP
-    if is_smoothed(detector.smoothing):
+    if detector.judge.smoothing.smoothed:
         return SMOOTHED
     return IRREGULAR if detector.judge.rhythm.irregular else REGULAR
 

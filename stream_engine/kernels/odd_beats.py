@@ -10,6 +10,7 @@ from stream_drivers.jit import kernel
 from stream_engine.kernels.cycle import CYCLE, Record, clip, follow_normal, follow_odd, record
 from stream_engine.kernels.network import Floats32, predict
 from stream_engine.kernels.rhythm import RHYTHM, follow_rhythm
+from stream_engine.kernels.smoothing import SMOOTHING, follow_smoothing
 from stream_engine.kernels.rows import (
     EXTRA,
     MISSED,
@@ -24,11 +25,14 @@ Networks = tuple[Floats32, Floats32, Floats32]
 BY_RHYTHM, BY_TIMING, BY_SHAPE = range(3)  # their order
 
 SHORTEST_MS, LONGEST_MS = 240.0, 4000.0  # outside these, an interval is the sensor's fault
+PAUSE_MS = 2400.0  # a longer one is never normal
+UNASKED = -8.0  # the log odds where the network was not run
 SETTLED = 6  # intervals before a beat can be called early
-TIMING = 24  # features
+TIMING = 28  # features
 JUDGE = record(
     ("cycle", CYCLE),
     ("rhythm", RHYTHM),
+    ("smoothing", SMOOTHING),
     ("rr_ms", "f8", 3),  # the interval to judge, and the two after it
     ("log_ms", "f8", 3),
     ("before", "f8", 4),  # the log intervals before it, latest first, without the faults
@@ -39,28 +43,8 @@ JUDGE = record(
     ("label", "i8"),  # of the beat before
     ("run", "i8"),  # early beats in a row
     ("timing", "f4", TIMING),
-    ("early_odds", "f4", 1),
+    ("odds", "f4", 2),  # the log odds of an early beat, and of an extra one
 )
-
-
-@kernel
-def _is_extra(judge: Record) -> bool:
-    """Whether this interval and the next are the two parts of one cycle."""
-    cycle = judge.cycle
-    first_ms, second_ms = judge.rr_ms[0], judge.rr_ms[1]
-    if (
-        max(first_ms, second_ms) > 0.97 * cycle.normal_ms
-        or first_ms + second_ms > 1.6 * cycle.normal_ms
-    ):
-        return False
-    whole = math.log(first_ms + second_ms)
-    miss = _distance_from_neighbours(judge, whole, judge.log_ms[2])
-    in_a_run = judge.run > 0 or judge.log_ms[2] < cycle.log_ms - 0.35 - 2 * cycle.spread
-    return (
-        miss < min(0.06 + 3 * cycle.spread, 0.25)
-        and whole - max(judge.log_ms[0], judge.log_ms[1]) > 1.5 * miss
-        and not in_a_run
-    )
 
 
 @kernel
@@ -76,11 +60,9 @@ def _late_label(judge: Record) -> int:
     """A long interval is `MISSED` if it is a whole number of cycles, or else it may be a pause."""
     cycle, log_ms = judge.cycle, judge.log_ms[0]
     late = log_ms - cycle.log_ms
-    if late < 0.3:
+    if late < 0.3 or judge.run:
         return NORMAL
     beyond = _distance_from_neighbours(judge, log_ms, judge.log_ms[1])
-    if judge.run and late < 0.62:
-        return NORMAL
     turns = max(round(judge.rr_ms[0] / cycle.normal_ms), 2)
     miss = _distance_from_neighbours(judge, log_ms - math.log(turns), judge.log_ms[1])
     if miss < 0.06 + 3 * cycle.spread and beyond > max(1.5 * miss, 0.3):
@@ -118,6 +100,11 @@ def describe_timing(judge: Record) -> None:
     x[21] = _soft(40 * judge.early_share)
     x[22] = _soft(40 * abs(this - judge.coupling))
     x[23] = _soft(40 * abs(this - before))
+    whole = math.log(judge.rr_ms[0] + judge.rr_ms[1])  # one cycle, if the beat is an extra one
+    x[24] = clip(whole - normal, 0.8)
+    x[25] = _soft(abs(whole - normal) * unit)
+    x[26] = _soft(40 * _distance_from_neighbours(judge, whole, judge.log_ms[2]))
+    x[27] = _soft(40 * abs(whole - judge.log_ms[2]))
 
 
 @kernel
@@ -127,29 +114,32 @@ def may_be_early(judge: Record) -> bool:
     early = max(cycle.log_ms, judge.last_normal) - log_ms
     rebound = judge.log_ms[1] - log_ms
     sudden = rebound > 0.03 + cycle.spread or judge.before[0] - log_ms > 0.12
-    return bool(cycle.count >= SETTLED and early > 0.03 and (sudden or judge.run > 0))
+    return bool(early > 0.03 and (sudden or judge.run > 0))
 
 
 @kernel
 def label_by_timing(judge: Record, network: Floats32) -> int:
     """The label that the intervals alone give."""
-    judge.early_odds[0] = -8
+    judge.odds[0] = judge.odds[1] = UNASKED
     if judge.rr_ms[0] > LONGEST_MS:
         return MISSED
     if judge.label == EXTRA:
         return RECOVERING
     if judge.rr_ms[0] < SHORTEST_MS:
         return EXTRA
-    if judge.rhythm.evidence > 0:  # nothing is early or late where nothing is on time
-        return NORMAL
-    if _is_extra(judge):
-        return EXTRA
-    if may_be_early(judge):
+    label = NORMAL
+    if judge.rhythm.irregular:  # nothing is early or late where nothing is on time
+        pass
+    elif may_be_early(judge):
         describe_timing(judge)
-        predict(network, judge.timing, judge.early_odds)
-        if judge.early_odds[0] > 0:
-            return PREMATURE
-    return _late_label(judge)
+        predict(network, judge.timing, judge.odds)
+        if judge.odds[1] > 0:
+            label = EXTRA
+        elif judge.odds[0] > 0 and judge.cycle.count >= SETTLED:
+            label = PREMATURE
+    else:
+        label = _late_label(judge)
+    return PAUSE if label == NORMAL and judge.rr_ms[0] > PAUSE_MS else label
 
 
 @kernel
@@ -164,7 +154,7 @@ def learn(judge: Record, label: int, innovation_rad: float, network: Floats32) -
         follow_normal(cycle, log_ms, innovation_rad)
         judge.last_normal = log_ms
     else:
-        follow_odd(cycle, log_ms, 0.15 if fault or label == PAUSE else 0.03)
+        follow_odd(cycle, log_ms, 0.2 if fault or label == PAUSE else 0.03)
     if early:
         judge.coupling += (0.3 if judge.coupling else 1) * (log_ms - judge.coupling)
     if not fault:
@@ -172,6 +162,7 @@ def learn(judge: Record, label: int, innovation_rad: float, network: Floats32) -
             judge.before[i] = judge.before[i - 1]
         judge.before[0] = log_ms
         follow_rhythm(judge.rhythm, network, log_ms)
+        follow_smoothing(judge.smoothing, judge.rr_ms[0])
     judge.early_share += 0.02 * (early - judge.early_share)
     judge.fault_share += 0.04 * (fault - judge.fault_share)
     judge.run = judge.run + 1 if early else 0

@@ -1,4 +1,4 @@
-"""Whether the rhythm is irregular, and whether the intervals are real ones at all.
+"""Whether the rhythm is irregular.
 
 Frequent early beats make intervals vary as much as fibrillation does, but they repeat their
 patterns. So the network reads how far each run of intervals is from its nearest earlier like, as
@@ -26,15 +26,6 @@ RHYTHM = record(
 )
 CERTAIN = 12.0
 ENTER, LEAVE = 4.0, -4.0
-
-SMOOTHING = record(
-    ("rr_ms", "f8"),
-    ("step_ms", "f8"),
-    ("count", "f8"),
-    ("on_grid", "f8"),  # the evidence that every interval is 60000 over a whole heart rate
-    ("zigzag", "f8"),  # the share of steps that reverse the one before
-    ("bend_ms", "f8"),  # the mean change from step to step
-)
 
 
 @kernel
@@ -103,28 +94,3 @@ def follow_rhythm(rhythm: Record, network: Floats32, log_ms: float) -> None:
         rhythm.evidence = clip(rhythm.evidence + rhythm.odds[0], CERTAIN)
         threshold = LEAVE if rhythm.irregular else ENTER
         rhythm.irregular = rhythm.evidence > (threshold if rhythm.count > WARM_UP else 0)
-
-
-@kernel
-def follow_smoothing(smoothing: Record, rr_ms: float) -> None:
-    """Take one more interval, as it was sent."""
-    step_ms = rr_ms - smoothing.rr_ms if smoothing.count else 0.0
-    smoothing.count += 1
-    gain = max(1 / smoothing.count, 1 / 48)
-    smoothing.zigzag += gain * ((step_ms * smoothing.step_ms < 0) - smoothing.zigzag)
-    smoothing.bend_ms += gain * (min(abs(step_ms - smoothing.step_ms), 10) - smoothing.bend_ms)
-    smoothing.rr_ms, smoothing.step_ms = rr_ms, step_ms
-
-    # Whole rates lie `spacing_ms` apart: an interval within 1 ms of one says little at high rates.
-    bpm = 60000 / rr_ms
-    spacing_ms = rr_ms / bpm
-    if abs(bpm - np.rint(bpm)) * spacing_ms > 1.05:
-        smoothing.on_grid = max(smoothing.on_grid - 4, 0)
-    elif step_ms:
-        smoothing.on_grid = min(smoothing.on_grid + max(1 - 2.1 / spacing_ms, 0), 16)
-
-
-@kernel
-def is_smoothed(smoothing: Record) -> bool:
-    """Real intervals jitter up and down, even at 190 bpm. Those made from a heart rate do not."""
-    return bool(smoothing.on_grid > 8 or (smoothing.zigzag < 0.04 and smoothing.bend_ms < 1.5))
