@@ -27,7 +27,7 @@ from stream_engine.kernels.odd_beats import (
 from stream_engine.kernels.pedals import PEDALS, WAITING, add_phase, locking, take_crank
 from stream_engine.kernels.phase import TURN_RAD, drift
 from stream_engine.kernels.rhythm import WARM_UP
-from stream_engine.kernels.rows import NORMAL, PAUSE, PREMATURE, VENTRICULAR, floats
+from stream_engine.kernels.rows import NORMAL, PAUSE, PREMATURE, RECOVERING, VENTRICULAR, floats
 
 AHEAD = 2  # beats that a beat waits for before it is judged
 RING = 16
@@ -196,7 +196,9 @@ def _place_cranks(detector: Record) -> None:
 def _rhythm(detector: Record, t_s: float) -> int:
     if not detector.taken or t_s - detector.known_s > STALE_S:
         return NO_INTERVALS
-    if detector.judge.fault_share > (DOUBTFUL_SHARE if detector.judge.rhythm.irregular else NOISY_SHARE):
+    if detector.judge.fault_share > (
+        DOUBTFUL_SHARE if detector.judge.rhythm.irregular else NOISY_SHARE
+    ):
         return NOISE
     if detector.judge.rhythm.count < WARM_UP:
         return WARMING_UP
