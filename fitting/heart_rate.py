@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+from msgspec.structs import astuple
 
 from fitting import heart_rate_rides as rides
 from fitting import network
@@ -18,11 +19,12 @@ from stream_engine.kernels.heart_rate_forecast import (
 from stream_engine.kernels.power_terms import TERMS
 from stream_engine.models import weights
 from stream_engine.models.heart_rate import HeartRateMemory, HeartRateModel
-from stream_engine.models.heart_rate_memory import Population, centred, means, unpack
+from stream_engine.models.heart_rate_memory import Population, centred, unpack
 
 QUANTILES = np.tile([0.5, MISSED_SHARE / 2, 1 - MISSED_SHARE / 2], len(AHEAD_S))
 UNTRAINED = np.zeros((2, len(QUANTILES), INPUTS + 1 + len(QUANTILES)), np.float32)
-BLANK = Population(np.eye(TERMS + 2), None, None, UNTRAINED)  # a lesson needs no population
+# A lesson is the same whatever the population.
+BLANK = Population(np.eye(TERMS + 2), np.eye(TERMS + 2), None, None, UNTRAINED)
 TWINS = 6
 EVERY_S = 5
 
@@ -44,23 +46,25 @@ def fit(athletes, seed=0):
 
 
 def average_second(own):
-    """One athlete's sums for each method, scaled to a second. The bank's ignore each day's level."""
+    """One athlete's sums, scaled to a second: the bank's within sessions, then each method's."""
     lessons = [lesson for ride in own if (lesson := rides.lesson(ride, BLANK))]
-    banks = [unpack(lesson.filter_bank) for lesson in lessons]
-    count = sum(bank[0, 0] for bank in banks)
-    mean = np.r_[1, means(sum(banks))]
-    bank = np.outer(mean, mean) + np.pad(sum(map(centred, banks)) / count, (1, 0))
-    first = sum(unpack(lesson.formula_1) for lesson in lessons) / count
-    second = sum(unpack(lesson.formula_2) for lesson in lessons) / count
-    return bank, first, second
+    methods = zip(*map(astuple, lessons), strict=True)
+    banks, first, second = (np.array([unpack(each) for each in method]) for method in methods)
+    count = banks[:, 0, 0].sum()
+    return _within(banks), *(sums.sum(axis=0) / count for sums in (banks, first, second))
 
 
 def _pool(seconds, networks):
-    """Every athlete has an equal say, and the bank ignores the differences between them."""
-    banks, first, second = zip(*seconds, strict=True)
-    mean = np.mean(banks, axis=0)[0]
-    bank = np.outer(mean, mean) + np.pad(np.mean([centred(b) for b in banks], axis=0), (1, 0))
-    return Population(bank, np.mean(first, axis=0), np.mean(second, axis=0), networks)
+    """Every athlete has an equal say."""
+    within, *pooled = map(np.array, zip(*seconds, strict=True))
+    return Population(_within(within), *(sums.mean(axis=0) for sums in pooled), networks)
+
+
+def _within(groups):
+    """The sums of an average second, were all the groups moved to the same means."""
+    total = groups.sum(axis=0)
+    mean = total[0] / total[0, 0]
+    return np.outer(mean, mean) + np.pad(sum(map(centred, groups)) / total[0, 0], (1, 0))
 
 
 def _twin(own, rng):

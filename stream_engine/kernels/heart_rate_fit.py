@@ -14,7 +14,6 @@ from stream_engine.kernels.power_terms import FORMULA_1_TERMS, FORMULA_2_TERMS, 
 JUMP_BPM = 15.0  # no heart changes by more in a second
 SETTLE_S = 10  # how long a strap is doubted after such a jump
 FROZEN_S = 90  # a failing strap may repeat one value; no heart does for this long
-TODAY_WEIGHT = 1.0  # of one of today's seconds, beside one of an earlier session
 
 FIT_FIELDS = [
     ("bank_sums", "f8", (TERMS + 2, TERMS + 2)),
@@ -59,7 +58,7 @@ def refit(s: np.void) -> None:
     for i in range(TERMS):
         mean = sums[0, i + 1] / sums[0, 0]
         for j in range(i, TERMS + 1):
-            a[i, j] = known[i, j] + TODAY_WEIGHT * (sums[i + 1, j + 1] - mean * sums[0, j + 1])
+            a[i, j] = known[i, j] + sums[i + 1, j + 1] - mean * sums[0, j + 1]
     # The prior makes A positive definite, so elimination needs no pivoting.
     for k in range(TERMS):
         for i in range(k + 1, TERMS):

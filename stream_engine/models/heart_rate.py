@@ -44,14 +44,13 @@ class HeartRateModel:
         self.rows = np.zeros(BLOCK_S, ROW)
         self.networks = population.networks
         self.state = np.zeros(1, kernels.STATE)
-        bank = memory.filter_bank(population)
-        expected = bank if method == "filter_bank" else memory.formula(method, population)
+        expected = memory.expected(method, population)
         s = self.state[0]
         s["method"] = get_args(HeartRateMethod).index(method)
         s["learned_share"] = memory.learned_share(population)
         s["expected_level_bpm"] = expected.level_bpm
         s["expected_weights"][: len(expected.weights)] = expected.weights
-        s["level_bpm"], s["weights"] = bank
+        s["level_bpm"], s["weights"] = memory.filter_bank(population)
         s["known"] = memory.equations(population)
         s["last_bpm"], s["stretch"] = math.nan, 1.0
 

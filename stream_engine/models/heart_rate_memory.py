@@ -17,16 +17,18 @@ from stream_drivers.readings import Floats
 from stream_engine.kernels.network import Floats32
 from stream_engine.kernels.power_terms import FOR_1200S, POWER_30S, TERMS, hold, scaled
 from stream_engine.models import weights
+from stream_engine.settings.athlete import HeartRateMethod
 
-POPULATION_RIDGE = 0.002  # for each second
+POPULATION_RIDGE, STRANGER_RIDGE = 0.002, 0.02  # for each second
 PRIOR_RIDGE = 20.0  # how hard an athlete's weights are pulled to the population's
-PRIOR_SESSIONS = 0.1  # and their level
+PRIOR_SESSIONS = 0.05  # and their level
 PRIOR_S = 1.0  # the formulas' prior: just enough that their equations can always be solved
 FULL_SESSION_S, LONGEST_S = 1200.0, 7200.0  # a session's say in the level, and in the weights
 KEPT = 0.97  # of the past, at each full session
-RECENT_GAIN = 0.4
-USUAL_MISFIT_BPM = 8.0
-USUAL_SURPRISE_BPM = 15.0
+RECENT_GAIN = 0.4  # how far one session moves the recent level
+USUAL_MISFIT_BPM = 8.0  # a session whose shape fits worse than this has less say
+USUAL_SURPRISE_BPM = 15.0  # one whose level is further off counts as this far off
+HALF_KNOWN_SESSIONS = 0.3
 
 Numbers = tuple[float, ...]
 
@@ -39,7 +41,8 @@ class Fit(NamedTuple):
 class Population(NamedTuple):
     """The sums of one average second, for each method; and the two forecasters."""
 
-    filter_bank: Floats
+    filter_bank: Floats  # within a session
+    strangers: Floats  # the bank's, with the differences between people left in
     formula_1: Floats
     formula_2: Floats
     networks: Floats32
@@ -51,8 +54,8 @@ class Population(NamedTuple):
 
     def prior(self) -> Floats:
         """The normal equations [A | b] of an athlete of whom nothing is known."""
-        equations = centred(self.filter_bank)[:-1] + POPULATION_RIDGE * np.eye(TERMS, TERMS + 1)
-        return PRIOR_RIDGE * np.column_stack([np.eye(TERMS), solve(equations)])
+        slopes = regress(self.filter_bank, POPULATION_RIDGE).weights
+        return PRIOR_RIDGE * np.column_stack([np.eye(TERMS), slopes])
 
 
 class HeartRateLesson(Struct, frozen=True):
@@ -98,7 +101,9 @@ class HeartRateMemory(Struct, frozen=True):
         trust = min(1, LONGEST_S / seconds) / max(1, misfit)
 
         expected_bpm = fit.level_bpm + fit.weights @ mean[:-1]
-        most_bpm = USUAL_SURPRISE_BPM * (1 + 0.5 / (self.sessions + PRIOR_SESSIONS))
+        most_bpm = USUAL_SURPRISE_BPM * (
+            1 + 0.5 / (self.sessions + PRIOR_SESSIONS)
+        )  # wide at first
         mean[-1] = np.clip(mean[-1], expected_bpm - most_bpm, expected_bpm + most_bpm)
 
         size = min(1, seconds / FULL_SESSION_S)
@@ -121,18 +126,21 @@ class HeartRateMemory(Struct, frozen=True):
     def filter_bank(self, population: Population) -> Fit:
         return through(self._means(population).mean(axis=0), solve(self.equations(population)))
 
-    def formula(self, name: str, population: Population) -> Fit:
-        """Plain least squares over every second learned."""
-        own = getattr(self, name)
-        sums = PRIOR_S * getattr(population, name) + (unpack(own) if own else 0)
-        return through(means(sums), solve(centred(sums)[:-1]))
+    def expected(self, method: HeartRateMethod, population: Population) -> Fit:
+        """The fit that gives the expected heart rate."""
+        if method != "filter_bank":  # plain least squares over every second learned
+            own = getattr(self, method)
+            return regress(PRIOR_S * getattr(population, method) + (unpack(own) if own else 0))
+        if not self.sessions:  # a stranger at high power is more likely strong than exhausted
+            return regress(population.strangers, STRANGER_RIDGE)
+        return self.filter_bank(population)
 
     def learned_share(self, population: Population) -> float:
         """How much of the doubt about the weights is gone, times that about the level."""
         riding = centred(population.filter_bank)[:-1, :-1]
         doubt = np.trace(np.linalg.solve(self.equations(population)[:, :-1], riding))
         weights_share = 1 - PRIOR_RIDGE * doubt / np.trace(riding)
-        return float(max(weights_share, 0) * self.sessions / (self.sessions + 0.3))
+        return float(max(weights_share, 0) * self.sessions / (self.sessions + HALF_KNOWN_SESSIONS))
 
     def _means(self, population: Population) -> Floats:
         theirs = means(population.filter_bank)
@@ -167,6 +175,11 @@ def solve(equations: Floats) -> Floats:
 def through(mean: Floats, slopes: Floats) -> Fit:
     """The fit with these weights that passes through the means."""
     return Fit(float(mean[-1] - slopes @ mean[:-1]), slopes)
+
+
+def regress(sums: Floats, ridge: float = 0.0) -> Fit:
+    equations = centred(sums)[:-1]
+    return through(means(sums), solve(equations + ridge * np.eye(*equations.shape)))
 
 
 def _added(old: Numbers, new: Numbers, kept: float = 1.0) -> Numbers:

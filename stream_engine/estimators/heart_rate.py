@@ -1,0 +1,81 @@
+"""Heart rate from power, as river estimators. A sample is one second: `{"power_w": watts}`."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from river import base
+from river.time_series.base import Forecaster
+
+from stream_engine.kernels.heart_rate import learn_one, predict_one
+from stream_engine.kernels.heart_rate_forecast import AHEAD_S, HIGHEST_BPM, LOWEST_BPM
+from stream_engine.kernels.rows import SECOND
+from stream_engine.models.heart_rate import HeartRateMemory, HeartRateModel
+
+Features = Mapping[str, float | None]
+
+
+class _Session:
+    """What both estimators are: one session's model, begun from a memory."""
+
+    def __init__(self, memory: HeartRateMemory | None = None) -> None:
+        self.memory = memory
+        self._model = HeartRateModel(memory or HeartRateMemory())
+
+    def end_session(self) -> None:
+        """Add this session to `memory`, and start the next from rest."""
+        memory, lesson = self.memory or HeartRateMemory(), self._model.lesson()
+        self.memory = memory.learn(lesson) if lesson else memory
+        self._model = HeartRateModel(self.memory)
+
+
+class HeartRateRegressor(_Session, base.Regressor):  # type: ignore[misc]
+    """Heart rate from power, by a regression that is refitted as the seconds come.
+
+    Its level is that of the last five minutes. It starts from `memory`, or from the population.
+    """
+
+    def learn_one(self, x: Features, y: float | None) -> None:
+        learn_one(self._model.state, _hr_bpm(y), _power_w(x))
+
+    def predict_one(self, x: Features) -> float:
+        return predict_one(self._model.state, _power_w(x))
+
+
+class HeartRateForecaster(_Session, Forecaster):  # type: ignore[misc]
+    """The heart rate at each coming second, with or without the power to come.
+
+    It starts from `memory`, or from the population.
+    """
+
+    def learn_one(self, y: float | None, x: Features | None = None) -> None:
+        second = np.zeros(1, SECOND)
+        second["hr_bpm"], second["power_w"] = _hr_bpm(y), _power_w(x or {})
+        self._model.update(second)
+
+    def forecast(self, horizon: int, xs: Sequence[Features | None] | None = None) -> list[float]:
+        """Given the power to come, its path. Else a line through the 30 s and 60 s forecasts.
+
+        NaN if the last second had no heart rate.
+        """
+        if xs is not None and len(xs) != horizon:
+            raise ValueError(f"xs has {len(xs)} samples, but the horizon is {horizon}")
+        power_w = np.array([_power_w(x or {}) for x in xs or ()])
+        path_bpm = self._model.what_if(power_w)
+        if np.isnan(power_w).all() or np.isnan(path_bpm).any():
+            row, now_bpm = self._model.rows[0], self._model.state[0]["last_bpm"]
+            known_bpm = [now_bpm, *(row[f"hr_forecast_{ahead_s}s_bpm"] for ahead_s in AHEAD_S)]
+            if math.isnan(now_bpm):
+                return [math.nan] * horizon
+            path_bpm = np.interp(np.arange(1, horizon + 1), [0, *AHEAD_S], known_bpm)
+        return list(path_bpm.tolist())
+
+
+def _power_w(x: Features) -> float:
+    power_w = x.get("power_w")
+    return math.nan if power_w is None else float(power_w)
+
+
+def _hr_bpm(y: float | None) -> float:
+    """Devices write a missing heart rate as 0, -1 or 255."""
+    return float(y) if y is not None and LOWEST_BPM <= y <= HIGHEST_BPM else math.nan
