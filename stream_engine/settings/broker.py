@@ -68,6 +68,10 @@ class BrokerSettings(Group, frozen=True):
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"{urlsplit(self.url).scheme}://{host}:{self.port}"
 
+    def gateway_topic(self, client_id: str, leaf: str) -> str:
+        """Four levels, so that `<prefix>/+/+` is messages alone. No athlete's ID starts with _."""
+        return f"{self.prefix}/_gateways/{client_id}/{leaf}"
+
     def credentials(self) -> tuple[str | None, str | None]:
         """The user name and the password: from the URL, these settings or the environment."""
         parts = urlsplit(self.url)

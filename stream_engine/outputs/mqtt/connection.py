@@ -194,7 +194,7 @@ def diagnose(error: Exception) -> tuple[str, str]:
     if isinstance(error, MqttConnectError):
         return "is refusing us", f"{error.rc}; check the user name, password and access rules"
     if isinstance(error, HungUp):
-        return "is refusing us", "it hung up; check the port, and mqtt:// against mqtts://"
+        return "is refusing us", "it hung up; check the port, mqtt:// or mqtts://, and `cert_file`"
     if isinstance(cause, ssl.SSLCertVerificationError):
         detail = cause.verify_message.rstrip(".")
         return "fails TLS", f"{detail}; check `ca_file`, the host name and this machine's clock"

@@ -71,8 +71,8 @@ class Publisher(Output):
 
         own_id = settings.client_id or (self._journal.client_id if self._journal else None)
         self.client_id = own_id or f"se-{secrets.token_hex(8)}"
-        self.status_topic = f"{settings.prefix}/_gateways/{self.client_id}/status"
-        self.health_topic = f"{settings.prefix}/_gateways/{self.client_id}/health"
+        self.status_topic = settings.gateway_topic(self.client_id, "status")
+        self.health_topic = settings.gateway_topic(self.client_id, "health")
         announce = bool(outbox) if settings.home_assistant is None else settings.home_assistant
         self._announced = athletes if announce else {}
         self._retain = bool(own_id or self._announced)  # a one-off name leaves nothing behind
