@@ -62,7 +62,7 @@ class Connection(aiomqtt.Client):
         self.on_progress: Callable[[], None] = lambda: None  # something has left, or been confirmed
         self._options = SubscribeOptions(qos=1, retainAsPublished=True) if settings.commands else 1
         self._unconfirmed: dict[int, Callable[[bool], None] | None] = {}
-        self._closed = False
+        self._closed = self._watching = False
 
     async def open(self) -> None:
         await self.__aenter__()
@@ -136,14 +136,20 @@ class Connection(aiomqtt.Client):
         self.on_progress()
 
     def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
-        def watch() -> None:
-            if sock.fileno() >= 0:  # aiomqtt would watch a socket that has closed meanwhile
+        # aiomqtt asks the selector first, and does so even if the socket has closed meanwhile.
+        def write() -> None:
+            client.loop_write()
+            if client.want_write() and sock.fileno() >= 0:
                 self._loop.add_writer(sock.fileno(), client.loop_write)
+                self._watching = True
 
-        self._loop.call_soon_threadsafe(watch)
+        dialling = not self._connected.done()  # on another thread
+        (self._loop.call_soon_threadsafe if dialling else self._loop.call_soon)(write)
 
     def _on_socket_unregister_write(self, client: Any, userdata: Any, sock: Any) -> None:
-        super()._on_socket_unregister_write(client, userdata, sock)
+        if self._watching:
+            self._loop.remove_writer(sock.fileno())
+            self._watching = False
         self.on_progress()
 
 
