@@ -79,7 +79,7 @@ def _find_recovery(state: np.void, end: int) -> None:
             state["recovery_bpm"] = state["drop_recovery_bpm"]
             state["recovery_power_w"] = state["drop_power_w"]
         if end - state["drop_end"] >= 60:
-            state["drop"] = 0.0
+            state["drop"], state["hard_s"] = 0.0, 0
 
 
 @kernel

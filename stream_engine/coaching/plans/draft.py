@@ -12,6 +12,7 @@ import msgspec
 from stream_engine.messages.plan import MAX_NAME, MAX_STEPS, MAX_TEXT, Plan, PlanStep, PlanText
 
 NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?"
+CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def number(text: str) -> float:
@@ -23,8 +24,7 @@ def number(text: str) -> float:
 
 def tidy(text: str, limit: int = MAX_TEXT) -> str:
     """One printable line, of at most `limit` characters."""
-    words = " ".join(text.split())[:limit]
-    return "".join(filter(str.isprintable, words))
+    return " ".join(CONTROLS.sub(" ", text).split())[:limit]
 
 
 @contextmanager

@@ -95,6 +95,5 @@ def _add_text(draft: Draft, line: str) -> None:
     if not (row := TEXT_ROW.match(line)):
         raise ValueError(f"{line[:40]!r} is not seconds and a message")
     # The last column is how long to show it, which is the screen's business.
-    separator = "\t" if "\t" in row[2] else " "
-    message, _, shown_s = row[2].rpartition(separator)
-    draft.say(number(row[1]), message if message and re.fullmatch(NUMBER, shown_s) else row[2])
+    message = row[2].partition("\t")[0] if "\t" in line else re.sub(r"[ ,;]\d+$", "", row[2])
+    draft.say(number(row[1]), message)

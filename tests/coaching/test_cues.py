@@ -1,0 +1,82 @@
+import math
+
+import pytest
+
+from stream_engine.coaching.cues import Announcer, spoken_time
+from stream_engine.coaching.foresight import w_prime_lasts_s
+from stream_engine.messages import Anomaly
+from stream_engine.settings.coaching import CoachingSettings
+from tests.coaching.bench import Bench
+
+
+def test_the_most_urgent_cue_goes_first_and_advice_waits_for_quiet():
+    announcer = Announcer(CoachingSettings(mute=("w_prime",)))
+    for cue in ("drift", "leaving_zone", "text", "w_prime", "sensor_lost"):
+        announcer.offer(cue, "")
+    said = [(cue.t_s, cue.cue) for cue in map(announcer.speak, range(99)) if cue]
+    assert said == [(0, "sensor_lost"), (3, "text"), (23, "drift")]
+
+
+def test_times_are_short_to_say():
+    said = [spoken_time(time_s) for time_s in (1, 60, 90, 150, 3605)]
+    assert said == ["1 second", "1 minute", "90 seconds", "2 minutes 30", "60 minutes"]
+
+
+def test_a_lost_strap_is_told_once_and_a_blip_is_not():
+    bench = Bench()
+    for hr_bpm, seconds in [(None, 20), (130, 10), (None, 3), (130, 7), (None, 300), (130, 10)]:
+        bench.ride(seconds, hr_bpm=hr_bpm)
+    assert bench.said() == [(44, "Heart rate lost"), (344, "Heart rate is back")]
+
+
+def test_a_flapping_strap_is_not_told_of_each_time():
+    bench = Bench()
+    for _ in range(20):
+        bench.ride(6, hr_bpm=130)
+        bench.ride(6, hr_bpm=None)
+    assert 2 <= len(bench.cues()) <= 4
+
+
+@pytest.mark.parametrize(
+    ("kind", "every_s", "count"), [("premature", 5, 1), ("premature", 20, 0), ("missed", 5, 0)]
+)
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_run_of_odd_beats_is_described_in_private(kind, every_s, count, shared):
+    bench = Bench(share_odd_beats=shared)
+    for beat_s in range(0, 300, every_s):
+        bench.tell(Anomaly(beat_s=beat_s, type=kind, rr_ms=300, score=9))
+        bench.ride(every_s)
+    assert [(cue.cue, cue.private) for cue in bench.cues()] == [("odd_beats", not shared)] * count
+    assert all("no medical check" in cue.text for cue in bench.cues())
+
+
+@pytest.mark.parametrize(("power_w", "count"), [(150, 1), (180, 0)])
+def test_drift_is_a_higher_heart_rate_at_the_same_power(power_w, count):
+    bench = Bench()
+    bench.ride(1200, power_w=150, hr_bpm=130)
+    bench.ride(1200, power_w=power_w, hr_bpm=139)
+    assert bench.said() == [(1499, "Heart rate has drifted up 9 at the same power")] * count
+
+
+def test_straying_from_the_targets():
+    bench = Bench("duration: 5 min, power: 200 W, cadence: 85-95")
+    bench.ride(60, power_w=200, cadence_rpm=82)
+    bench.ride(100, power_w=150, cadence_rpm=70)
+    assert [cue.text for cue in bench.cues()[1:]] == [
+        "Pedal faster: cadence 85",
+        "Build to 200 watts",
+    ]
+
+
+@pytest.mark.parametrize(("balance_j", "count"), [(4000, 1), (14_000, 0)])
+def test_w_prime_that_will_not_last_the_interval(balance_j, count):
+    bench = Bench("duration: 2 min, power: 310 W")
+    for t_s in range(39):
+        bench.ride(1, power_w=310, w_prime_balance_j=balance_j - 100 * t_s)
+    text = "W prime runs out in 35 seconds, before this interval ends"
+    assert bench.said("w_prime") == [(3, text)] * count
+
+
+def test_how_long_w_prime_lasts_on_a_ramp():
+    assert w_prime_lasts_s(6000, 50, 1) == pytest.approx(70.416, abs=1e-3)
+    assert w_prime_lasts_s(6000, 50, -1) == w_prime_lasts_s(6000, -5) == math.inf
