@@ -1,8 +1,10 @@
 """What the live loop asks of a set of sensors, real or simulated."""
 
+import bisect
+from operator import itemgetter
 from typing import Literal, NamedTuple, Protocol
 
-REST_S = 45.0  # the longest that `Rig.rest` keeps a sensor waiting
+REST_S = 60.0  # the longest that `Rig.rest` keeps a sensor waiting
 
 LinkStatus = Literal[
     "searching",
@@ -34,6 +36,15 @@ class Link(NamedTuple):
     detail: str | None = None  # one line for the user
 
 
+def take_arrived(events: list[Packet | Link], now_s: float) -> list[Packet | Link]:
+    """Remove from `events` those that have arrived by `now_s`, and return them in order."""
+    arrival_s = itemgetter(0)
+    events.sort(key=arrival_s)
+    arrived = events[: bisect.bisect_right(events, now_s, key=arrival_s)]
+    del events[: len(arrived)]
+    return arrived
+
+
 class Rig(Protocol):
     """All the sensors of one process. Only `run` waits; the rest return at once."""
 
@@ -53,7 +64,7 @@ class Rig(Protocol):
         """Start or stop a strap's ECG stream, on this link and the ones after it."""
 
     def rest(self, sensor: str) -> None:
-        """Disconnect for a while, so that an idle sensor can fall asleep."""
+        """Disconnect for `REST_S` at most, so that an idle sensor can fall asleep."""
 
     def release(self, released: bool) -> None:
         """Let go of every sensor, for another app to use; or take them up again."""

@@ -51,15 +51,16 @@ class SensorChange(NamedTuple):
 class FloodGate:
     """Lets a sensor's packets through up to a fixed number of bytes a second."""
 
-    __slots__ = ("_left_bytes", "_until_s")
+    __slots__ = ("_bytes_per_s", "_left_bytes", "_until_s")
 
-    def __init__(self) -> None:
+    def __init__(self, bytes_per_s: int = MOST_BYTES_PER_S) -> None:
+        self._bytes_per_s = bytes_per_s
         self._until_s = -math.inf
         self._left_bytes = 0
 
     def admits(self, arrival_s: float, data: bytes) -> bool:
         if arrival_s >= self._until_s:
-            self._until_s, self._left_bytes = arrival_s + 1, MOST_BYTES_PER_S
+            self._until_s, self._left_bytes = arrival_s + 1, self._bytes_per_s
         self._left_bytes -= len(data) + PACKET_COST_BYTES
         return self._left_bytes >= 0
 

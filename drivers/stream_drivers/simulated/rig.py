@@ -1,18 +1,14 @@
 """Simulated athletes behind the same interface as real sensors."""
 
 import asyncio
-import bisect
 import math
-from operator import itemgetter
 
-from stream_drivers.rig import REST_S, Link, Packet
+from stream_drivers.rig import REST_S, Link, Packet, take_arrived
 from stream_drivers.simulated.athlete import Faults, Scenario, SimulatedAthlete
 from stream_drivers.simulated.devices import Events, Strap, Trainer
 from stream_drivers.simulated.ecg import EcgTrace
 
 __all__ = ["Faults", "Scenario", "SimulatedRig"]
-
-_arrival_s = itemgetter(0)
 
 
 class SimulatedRig:
@@ -41,11 +37,7 @@ class SimulatedRig:
             for athlete in self.athletes:
                 athlete.live(self._second)
             self._second += 1
-        self._events.sort(key=_arrival_s)
-        count = bisect.bisect_right(self._events, now_s, key=_arrival_s)
-        arrived = self._events[:count]
-        del self._events[:count]
-        return arrived
+        return take_arrived(self._events, now_s)
 
     def set_power(self, sensor: str, power_w: float | None) -> None:
         if isinstance(trainer := self._devices.get(sensor), Trainer):
