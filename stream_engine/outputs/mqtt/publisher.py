@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import functools
 import logging
 import random
 import secrets
@@ -13,35 +12,21 @@ from pathlib import Path
 import aiomqtt
 import msgspec
 
-from stream_engine.messages import KINDS, Message
+from stream_engine.messages import Message
 from stream_engine.messages.health import Delivery, Health
 from stream_engine.outputs.base import Output
 from stream_engine.outputs.mqtt import home_assistant
+from stream_engine.outputs.mqtt.backlog import Backlog
 from stream_engine.outputs.mqtt.commands import Commands
-from stream_engine.outputs.mqtt.connection import (
-    ANSWER_S,
-    WINDOW,
-    Connection,
-    diagnose,
-    fixed_header,
-    tls_context,
-    topic_field,
-)
+from stream_engine.outputs.mqtt.connection import ANSWER_S, Connection, diagnose, tls_context
 from stream_engine.outputs.mqtt.journal import Journal
 from stream_engine.outputs.mqtt.outbox import Outbox
-from stream_engine.outputs.mqtt.states import States
 from stream_engine.settings.broker import BrokerSettings
 
 log = logging.getLogger(__name__)
 
-PASSING = ("state", "training")  # QoS 0, as the next replaces it; all other kinds are QoS 1
-RETAINED = ("session", "summary")
-BATCH = 128  # states in one write
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 10.0
 STEADY_S = 5.0  # trouble is over after this long without any
-
-_KIND_OF = {message_type: kind for kind, message_type in KINDS.items()}
-_encode = msgspec.json.Encoder().encode
 
 
 class Publisher(Output):
@@ -62,12 +47,6 @@ class Publisher(Output):
         self.settings = settings
         self._tls = tls_context(settings)
         self._journal = Journal(outbox) if outbox else None
-        self._outbox = self._journal.outbox if self._journal else Outbox()
-        self._states = States()
-        self._notices: dict[str, bytes] = {}  # status, health and discovery: the latest of each
-        self._topic_field = functools.cache(
-            lambda athlete, kind: topic_field(f"{settings.prefix}/{athlete}/{kind}", settings)
-        )
 
         own_id = settings.client_id or (self._journal.client_id if self._journal else None)
         self.client_id = own_id or f"se-{secrets.token_hex(8)}"
@@ -75,7 +54,11 @@ class Publisher(Output):
         self.health_topic = settings.gateway_topic(self.client_id, "health")
         announce = bool(outbox) if settings.home_assistant is None else settings.home_assistant
         self._announced = athletes if announce else {}
-        self._retain = bool(own_id or self._announced)  # a one-off name leaves nothing behind
+        self._backlog = Backlog(
+            settings,
+            self._journal.outbox if self._journal else Outbox(),
+            retain_notices=bool(own_id or self._announced),  # a one-off name leaves nothing behind
+        )
         self._commands = None
         if on_command and settings.commands:
             self._commands = Commands(settings.prefix, athletes, on_command)
@@ -95,49 +78,32 @@ class Publisher(Output):
     @property
     def undelivered(self) -> int:
         """Messages dropped or still queued. Of these, `kept` are sent at the next start."""
-        states, outbox = self._states, self._outbox
+        states, outbox = self._backlog.states, self._backlog.outbox
         return states.queued + states.dropped + len(outbox) + outbox.dropped
 
     @property
     def kept(self) -> int:
-        return len(self._outbox) if self._journal and not self._journal.trouble else 0
+        return len(self._backlog.outbox) if self._journal and not self._journal.trouble else 0
 
     @property
     def delivery(self) -> Delivery:
         return Delivery(
-            states_queued=self._states.queued,
-            states_dropped=self._states.dropped,
-            events_queued=len(self._outbox),
-            events_dropped=self._outbox.dropped,
+            states_queued=self._backlog.states.queued,
+            states_dropped=self._backlog.states.dropped,
+            events_queued=len(self._backlog.outbox),
+            events_dropped=self._backlog.outbox.dropped,
             reconnections=max(self._connections - 1, 0),
             outbox_trouble=self._journal.trouble if self._journal else None,
         )
 
     def put(self, messages: Sequence[Message]) -> None:
-        self._states.drop_old()
-        parts: list[bytes] = []
-        for message in messages:
-            kind = _KIND_OF[type(message)]
-            try:
-                payload = _encode(message)
-            except (TypeError, ValueError) as error:  # such as a path that is not Unicode
-                self._outbox.drop(1, f"A `{kind}` message cannot be written as JSON ({error})")
-                continue
-            if kind in PASSING:
-                topic = self._topic_field(message.athlete, kind)
-                parts += (fixed_header(len(topic) + len(payload)), topic, payload)
-                if len(parts) == 3 * BATCH:
-                    self._queue_states(parts)
-            else:
-                self._queue_states(parts)
-                self._outbox.add(message.athlete, kind, payload)
-        self._queue_states(parts)
+        self._backlog.add(messages)
         self._changed.set()
 
     def publish_health(self, health: Health) -> None:
         """Send the gateway's health, with the publisher's own figures added."""
         full = msgspec.structs.replace(health, delivery=self.delivery)
-        self._notices[self.health_topic] = _encode(full)
+        self._backlog.notices[self.health_topic] = msgspec.json.encode(full)
         self._changed.set()
 
     async def save(self) -> None:
@@ -148,7 +114,7 @@ class Publisher(Output):
     async def wait_for_room(self) -> None:
         await asyncio.sleep(0)  # even with the broker away, give the reconnection its turn
         await self._until(lambda: self._connections + self._failures > 0)
-        await self._until(lambda: not (self.connected and self._waiting))
+        await self._until(lambda: not (self.connected and self._backlog.unsent))
 
     async def drain(self) -> None:
         """With the broker away, an outbox on disk ends the wait after one more attempt."""
@@ -170,15 +136,15 @@ class Publisher(Output):
                 self._retry_s = min(2 * self._retry_s, LONGEST_RETRY_S)
 
     async def _connect_and_serve(self) -> None:
-        offline = aiomqtt.Will(self.status_topic, b"offline", qos=1, retain=self._retain)
+        offline = aiomqtt.Will(self.status_topic, b"offline", 1, self._backlog.retain_notices)
         connection = Connection(self.settings, self._tls, self.client_id, offline)
         try:
             await connection.open()
             self._connection = connection
             self._connections += 1
-            self._notices[self.status_topic] = b"online"
+            self._backlog.notices[self.status_topic] = b"online"
             self._announce()
-            self._states.drop_old()
+            self._backlog.states.drop_old()
             connection.on_progress = self._on_progress
             self._on_progress()
             async with asyncio.TaskGroup() as tasks:
@@ -193,33 +159,14 @@ class Publisher(Output):
             try:
                 await connection.close(offline)
             finally:
-                self._outbox.rewind()
+                self._backlog.outbox.rewind()
                 self._changed.set()
 
     async def _send(self, connection: Connection) -> None:
         while True:
-            if not connection.writing:
-                self._send_some(connection)
+            self._backlog.send_some(connection)
             self._changed.clear()
             await self._changed.wait()
-
-    def _send_some(self, connection: Connection) -> None:
-        """Hand the client what is next in order, up to a bound."""
-        states, outbox, batches = self._states, self._outbox, 0
-        while batches < 8 and connection.unconfirmed < WINDOW:
-            if self._notices:
-                topic = next(iter(self._notices))
-                connection.send(topic, self._notices.pop(topic), self._retain)
-            elif states.due_before(outbox.unsent[0].number if outbox.unsent else None):
-                connection.write(states.take().packets)
-                batches += 1
-            elif outbox.unsent:
-                event = outbox.take()
-                topic = f"{self.settings.prefix}/{event.athlete}/{event.kind}"
-                confirm = functools.partial(outbox.confirm, event)
-                connection.send(topic, event.payload, event.kind in RETAINED, confirm)
-            else:
-                break
 
     async def _receive(self, connection: Connection) -> None:
         """Ends, with an error, when the connection does."""
@@ -236,14 +183,15 @@ class Publisher(Output):
 
     async def _watch(self, connection: Connection) -> None:
         """Says when the broker falls behind, and when all is well again."""
-        troubled_s, dropped = time.monotonic(), self._states.dropped
+        states = self._backlog.states
+        troubled_s, dropped = time.monotonic(), states.dropped
         while True:
             await asyncio.sleep(1)
             now_s = time.monotonic()
             if not (connection.writing or connection.unconfirmed):
                 self._progress_s = now_s
-            if now_s - self._progress_s > ANSWER_S or self._states.dropped > dropped:
-                troubled_s, dropped = now_s, self._states.dropped
+            if now_s - self._progress_s > ANSWER_S or states.dropped > dropped:
+                troubled_s, dropped = now_s, states.dropped
                 self._report("is slow", "it takes messages more slowly than they come")
             elif self._told and now_s - troubled_s > STEADY_S:
                 self._told.clear()
@@ -256,30 +204,22 @@ class Publisher(Output):
             log.warning("The broker at %s %s: %s.", self.settings.address, trouble, detail)
 
     def _announce(self) -> None:
-        self._notices.update(
+        self._backlog.notices.update(
             home_assistant.discovery(self.settings, athlete, name, self.status_topic)
             for athlete, name in self._announced.items()
         )
         self._changed.set()
-
-    def _queue_states(self, parts: list[bytes]) -> None:
-        if parts:
-            self._states.add(b"".join(parts), len(parts) // 3, after=self._outbox.last)
-            parts.clear()
 
     def _on_progress(self) -> None:
         self._progress_s = time.monotonic()
         self._changed.set()
 
     @property
-    def _waiting(self) -> bool:
-        return bool(self._states.queued or self._outbox.unsent)
-
-    @property
     def _delivered(self) -> bool:
-        link = self._connection
-        busy = link is not None and bool(link.writing or link.unconfirmed or self._notices)
-        return not (busy or self._states.queued or self._outbox)
+        connection, backlog = self._connection, self._backlog
+        if connection and (connection.writing or connection.unconfirmed or backlog.notices):
+            return False
+        return not (backlog.unsent or backlog.outbox)
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         while not condition():
