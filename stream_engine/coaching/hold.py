@@ -7,21 +7,43 @@ import numpy as np
 from stream_engine.messages import State
 from stream_engine.models.heart_rate import HeartRateModel
 
-HORIZON_S = 60
-LEAST_W = 30.0
+HORIZON_S = 50
 PROBE_W = 20.0
+LEAST_BPM_PER_W = 0.08
+FOLLOWING = 0.2  # the share of the way to the best power that is gone each second
+LEEWAY = 0.25  # around the steady power, to arrive sooner
+MOST_RISE_W_PER_S = 5.0
+LEAST_W = 25.0
 
 
 class Hold:
-    def __init__(self, heart_rate: HeartRateModel, ceiling_w: float, power_w: float | None) -> None:
-        self._heart_rate, self._ceiling_w = heart_rate, ceiling_w
-        self._power_w = min(max(power_w or 0.0, LEAST_W), ceiling_w)
+    """The athlete's model gives the steady power for a heart rate, and its forecast trims that.
+
+    The trim is the power that would put the heart rate on target `HORIZON_S` from now. It rests on
+    the power that was ridden, not asked for, so nothing winds up while the rider is not following.
+    """
+
+    def __init__(self, heart_rate: HeartRateModel, most_w: float, ridden_w: float | None) -> None:
+        self._heart_rate, self._most_w = heart_rate, most_w
+        self._power_w = min(max(ridden_w or 0.0, LEAST_W), most_w)
 
     def update(self, target_bpm: float, state: State) -> float:
-        if state.hr_bpm is None or state.rhythm == "irregular":
-            return self._power_w
-        at_bpm = self._heart_rate.what_if(np.full(HORIZON_S, self._power_w))[-1]
-        if math.isfinite(at_bpm):
-            self._power_w += min(max(0.3 * (target_bpm - at_bpm), -10), 3)
-        self._power_w = min(max(self._power_w, LEAST_W), self._ceiling_w)
+        """The power to ride now. It does not rise without a heart rate that can be trusted."""
+        steady_w = self._heart_rate.power_for(target_bpm)
+        trusted = state.hr_bpm is not None and state.rhythm != "irregular"
+        best_w = self._best_w(target_bpm) if trusted else math.nan
+        if math.isnan(best_w):
+            power_w = min(self._power_w, steady_w)
+        else:
+            best_w = min(max(best_w, (1 - 2 * LEEWAY) * steady_w), (1 + LEEWAY) * steady_w)
+            power_w = self._power_w + min(FOLLOWING * (best_w - self._power_w), MOST_RISE_W_PER_S)
+        self._power_w = min(max(power_w, LEAST_W), self._most_w)
         return self._power_w
+
+    def _best_w(self, target_bpm: float) -> float:
+        same_bpm, more_bpm = (
+            float(self._heart_rate.what_if(np.full(HORIZON_S, power_w))[-1])
+            for power_w in (self._power_w, self._power_w + PROBE_W)
+        )
+        bpm_per_w = max((more_bpm - same_bpm) / PROBE_W, LEAST_BPM_PER_W)
+        return self._power_w + (target_bpm - same_bpm) / bpm_per_w
