@@ -16,6 +16,7 @@ from typing import Literal
 import aiomqtt
 import msgspec
 
+from stream_drivers.ble import check_bluetooth
 from stream_drivers.errors import UserError
 from stream_engine.outputs.mqtt.connection import ANSWER_S, Connection, diagnose, tls_context
 from stream_engine.outputs.service import unit
@@ -32,7 +33,7 @@ def examine(
     config_file: Path | None, data_dir: Path | None, url: str | None
 ) -> Iterator[tuple[str, Finding]]:
     """Each subject with its finding. What rests on a config that cannot be read is left out."""
-    path = config_file or default_path()
+    path, config = config_file or default_path(), Config()
     try:
         adopt(path)
         config = load(config_file)
@@ -49,6 +50,8 @@ def examine(
             yield "exports", check_folder(Path(config.export_dir))
         if (unit.FOLDER / unit.NAME).exists():
             yield "service", check_service(config, data_dir)
+    for adapter in sorted({sensor.adapter or "" for sensor in config.sensors()} or {""}):
+        yield f"bluetooth {adapter}".strip(), check_adapter(adapter or None)
     yield "kernels", check_folder(unit.cache_folder())
     yield "clock", check_clock()
 
@@ -64,6 +67,14 @@ def check_config(config: Config, path: Path) -> Finding:
     if password and open_to_others and password.encode() in path.read_bytes():
         return "warn", f"Others can read the password in {path}. Run chmod 600 on it."
     return "ok", f"{path}: athletes {len(config.athletes)}, sensors {len(config.sensors())}"
+
+
+def check_adapter(adapter: str | None) -> Finding:
+    try:
+        asyncio.run(check_bluetooth(adapter))
+    except UserError as error:
+        return "FAIL", str(error)
+    return "ok", "It is on, and this user may scan"
 
 
 def check_broker(settings: BrokerSettings | None) -> Finding:

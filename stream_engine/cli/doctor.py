@@ -15,6 +15,6 @@ def command(
 
     failed = False
     for subject, (verdict, text) in examine(config, data_dir, broker):
-        print(f"{verdict:<5} {subject:<10} {text}", flush=True)
+        print(f"{verdict:<5} {subject:<14} {text}", flush=True)
         failed |= verdict == "FAIL"
     raise Exit(int(failed))

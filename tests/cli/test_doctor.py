@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from stream_drivers.ble import NoBluetooth
 from stream_engine.cli import checks
 from stream_engine.outputs.service import unit
 from tests.mosquitto import Mosquitto, free_port
@@ -11,10 +12,16 @@ from tests.mosquitto import Mosquitto, free_port
 SENSOR = 'athletes: {me: {sensors: [{address: "AA:BB:CC:DD:EE:01"}]}}\n'
 
 
+async def only_the_built_in_adapter(adapter):
+    if adapter:
+        raise NoBluetooth(f"There is no {adapter}")
+
+
 @pytest.fixture
 def examine(tmp_path, monkeypatch):
     """Examines a config on a machine whose system tools give the `answers`."""
     monkeypatch.setattr(unit, "FOLDER", tmp_path)
+    monkeypatch.setattr(checks, "check_bluetooth", only_the_built_in_adapter)
     monkeypatch.setattr(os, "environ", {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")})
 
     def run(text, mode=0o600, **answers):
@@ -54,6 +61,11 @@ def test_each_trouble_is_named(examine, tmp_path):
     assert found["data"].startswith("FAIL Cannot write")
     assert "service install" in found["service"]
     assert "not synchronised" in found["clock"]
+
+
+def test_each_adapter_in_use_is_checked(examine):
+    found = examine(SENSOR + 'shared_sensors: [{address: "AA:BB:CC:DD:EE:02", adapter: hci1}]')
+    assert found["bluetooth"].startswith("ok") and found["bluetooth hci1"].startswith("FAIL")
 
 
 def test_a_bad_config_leaves_the_other_checks(examine):

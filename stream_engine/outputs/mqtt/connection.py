@@ -11,6 +11,7 @@ import functools
 import logging
 import socket
 import ssl
+import traceback
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -62,9 +63,10 @@ class Connection(aiomqtt.Client):
         self.on_progress: Callable[[], None] = lambda: None  # something has left, or been confirmed
         self._options = SubscribeOptions(qos=1, retainAsPublished=True) if settings.commands else 1
         self._unconfirmed: dict[int, Callable[[bool], None] | None] = {}
-        self._closed = self._watching = False
+        self._dialling = self._closed = self._watching = False
 
     async def open(self) -> None:
+        self._dialling = True  # on another thread, which cannot be cancelled
         await self.__aenter__()
 
     async def listen(self, topics: list[str]) -> None:
@@ -106,17 +108,28 @@ class Connection(aiomqtt.Client):
 
     def _abort(self) -> None:
         self._closed = True
+        if self._dialling:
+            return  # `_dialled` comes back here
         self._client._sock_close()
         for future in (self._connected, self._disconnected):
             if future.done() and not future.cancelled():
                 future.exception()  # seen, so that asyncio does not log it
 
+    def _dialled(self) -> None:
+        self._dialling = False
+        if self._closed:
+            self._abort()
+
     # What follows overrides aiomqtt.
 
     def _client_connect(self) -> None:
-        super()._client_connect()
-        if self._closed:  # given up while this thread was still dialling
-            self._loop.call_soon_threadsafe(self._abort)
+        try:
+            super()._client_connect()
+        except OSError as error:
+            traceback.clear_frames(error.__traceback__)  # they hold a failed TLS socket open
+            raise
+        finally:
+            self._loop.call_soon_threadsafe(self._dialled)
 
     async def _wait_for(self, fut: Awaitable[T], timeout: float | None) -> T:
         async with asyncio.timeout(ANSWER_S):  # unlike `wait_for`, it never swallows a cancel
@@ -143,8 +156,7 @@ class Connection(aiomqtt.Client):
                 self._loop.add_writer(sock.fileno(), client.loop_write)
                 self._watching = True
 
-        dialling = not self._connected.done()  # on another thread
-        (self._loop.call_soon_threadsafe if dialling else self._loop.call_soon)(write)
+        (self._loop.call_soon_threadsafe if self._dialling else self._loop.call_soon)(write)
 
     def _on_socket_unregister_write(self, client: Any, userdata: Any, sock: Any) -> None:
         if self._watching:

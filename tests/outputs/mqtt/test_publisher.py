@@ -1,5 +1,6 @@
 import asyncio
 import json
+import random
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import psutil
 import pytest
 
 from stream_engine.messages.health import Health
-from stream_engine.outputs.mqtt import connection, publisher, states
+from stream_engine.outputs.mqtt import Publisher, connection, publisher, states
 from stream_engine.settings.broker import BrokerSettings
 from tests.mosquitto import free_port, until
 from tests.outputs.mqtt.publishing import anomaly, opening, publishing, seqs, state
@@ -186,3 +187,25 @@ async def test_a_message_that_is_not_json_is_counted_and_the_rest_go(broker, hea
         await until(lambda: heard.on("state"))
     assert json.loads(heard.on("state")[0])["hr_bpm"] is None
     assert out.delivery.events_dropped == 1
+
+
+async def test_a_stop_at_any_moment_loses_and_leaks_nothing(mosquitto, tmp_path):
+    broker, dice, made = mosquitto(tls=True), random.Random(0), 0
+    settings = BrokerSettings(broker.url, ca_file=broker.ca_file)
+    descriptors = psutil.Process().num_fds()
+    with broker.subscriber("+/+/anomaly") as heard:
+        for _ in range(25):
+            out = Publisher(settings, outbox=tmp_path / "outbox")
+            task = asyncio.create_task(out.run())
+            for _ in range(dice.choice([1, 3, 10])):
+                out.put([*map(state, range(100)), anomaly(made)])
+                made += 1
+                await asyncio.sleep(dice.choice([0, 0.001, 0.005]))
+            task.cancel()
+            await asyncio.wait([task])
+            assert task.cancelled()
+        async with publishing(settings, outbox=tmp_path / "outbox") as out:
+            await out.drain()
+        await until(lambda: made - 1 in seqs(heard, "anomaly"))
+    assert seqs(heard, "anomaly") == list(range(made))
+    await until(lambda: psutil.Process().num_fds() <= descriptors + 2)  # the subscriber's own
