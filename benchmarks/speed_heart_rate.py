@@ -1,6 +1,7 @@
 """The power regression beside river's linear models: `python -m benchmarks.speed_heart_rate`.
 
-river is handed the filter bank ready made, outside the timing; ours computes it as it goes.
+Unless a row says otherwise, river is handed its features ready made, outside the timing. Ours
+always starts from watts, and its time includes setting up the model.
 """
 
 import sys
@@ -12,10 +13,10 @@ from scipy.signal import lfilter
 
 from benchmarks.common import Row, cpu_s, show
 from benchmarks.heart_rate_peers import inputs
-from fitting.heart_rate_rides import run
 from stream_engine.estimators.heart_rate import HeartRateRegressor
 from stream_engine.kernels.heart_rate_forecast import AHEAD_S
-from stream_engine.kernels.rows import SECOND
+from stream_engine.kernels.power_terms import FALL_S, RISE_S, UNIT_W
+from stream_engine.kernels.rows import BLOCK_S, SECOND
 from stream_engine.models.heart_rate import HeartRateMemory, HeartRateModel
 
 
@@ -55,28 +56,42 @@ def regress_and_forecast(banks, xs, hr_bpm):
                 model.learn_one(xs[t - ahead_s], hr_bpm[t] - hr_bpm[t - ahead_s])
 
 
-def in_blocks(ride):
-    run(HeartRateModel(HeartRateMemory()), ride)
+def filtered(power_w):
+    """The bank's filters in plain Python, as a user of river would need them."""
+    rise, fall = (1 - np.exp(-1 / RISE_S)).tolist(), (1 - np.exp(-1 / FALL_S)).tolist()
+    terms = [0.0] * len(rise)
+    for watts in power_w:
+        x = watts / UNIT_W
+        goals = [x] * 6 + [x**0.5] * 6 + [x, x, 1.0, 1.0, 0.0]
+        terms = [
+            term + (goal - term) * (up if goal > term else down)
+            for term, goal, up, down in zip(terms, goals, rise, fall, strict=True)
+        ]
+        yield dict(enumerate([*terms, terms[2] ** 2, terms[2] * terms[5]]))
 
 
-def one_by_one(seconds):
+def update(blocks):
     model = HeartRateModel(HeartRateMemory())
-    for second in seconds:
-        model.update(second)
+    for block in blocks:
+        model.update(block)
 
 
 def rows_for(ride, size):
     banks, xs = as_dicts(inputs(ride, 0)), as_dicts(inputs(ride, AHEAD_S[0]))
     hr_bpm, seconds = ride["hr_bpm"].tolist(), np.split(ride, len(ride))
-    peer, peer_s = "river LinearRegression", cpu_s(lambda: regress_and_forecast(banks, xs, hr_bpm))
+    blocks = np.split(ride, range(BLOCK_S, len(ride), BLOCK_S))
+    peer, peer_s = "river linear", cpu_s(lambda: regress_and_forecast(banks, xs, hr_bpm))
     path = "power regression and forecasts"
-    yield Row(f"{path}, in blocks", size, peer, cpu_s(lambda: in_blocks(ride)), peer_s, 20)
-    yield Row(f"{path}, a sample a call", size, peer, cpu_s(lambda: one_by_one(seconds)), peer_s, 5)
+    yield Row(f"{path}, in blocks", size, peer, cpu_s(lambda: update(blocks)), peer_s, 20)
+    yield Row(f"{path}, a sample a call", size, peer, cpu_s(lambda: update(seconds)), peer_s, 5)
 
     watts = [{"power_w": power_w} for power_w in ride["power_w"].tolist()]
     ours_s = cpu_s(lambda: regress(HeartRateRegressor(), watts, hr_bpm))
     peer_s = cpu_s(lambda: regress(linear(), banks, hr_bpm))
-    yield Row("power regression alone, as a river regressor", size, peer, ours_s, peer_s, 5)
+    path = "power regression alone, as a river regressor"
+    yield Row(path, size, peer, ours_s, peer_s)
+    peer_s = cpu_s(lambda: regress(linear(), filtered(ride["power_w"].tolist()), hr_bpm))
+    yield Row(path, size, f"{peer}, filtering too", ours_s, peer_s, 5)
 
 
 def rows(short: bool) -> Iterator[Row]:

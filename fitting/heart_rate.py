@@ -1,5 +1,6 @@
 """Fits the population's heart-rate model: `python -m fitting.heart_rate DATA`."""
 
+import dataclasses
 import sys
 
 import numpy as np
@@ -118,7 +119,7 @@ def _train(sets, inputs):
     x, y = x[:, :inputs].astype(float), np.repeat(y, 3, axis=1) / UNIT_BPM
     weight = np.concatenate([np.full(len(each), len(each) ** -0.6) for each, _ in sets])
     trained = [
-        network.train(x, y, _pinball, hidden=12, weight=weight, decay=0.006, steps=3000, seed=seed)
+        network.train(x, y, _pinball, hidden=8, weight=weight, decay=0.006, steps=3000, seed=seed)
         for seed in range(2)
     ]
     return np.insert(network.average(trained, len(QUANTILES)), [inputs] * (INPUTS - inputs), 0, 1)
@@ -126,5 +127,5 @@ def _train(sets, inputs):
 
 if __name__ == "__main__":
     population = fit(list(rides.athletes(sys.argv[1]).values()))
-    for name, array in population._asdict().items():
+    for name, array in dataclasses.asdict(population).items():
         np.save(weights.FOLDER / f"heart_rate_{name}.npy", array)

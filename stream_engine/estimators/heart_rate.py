@@ -32,7 +32,7 @@ class _Session:
 class HeartRateRegressor(_Session, base.Regressor):  # type: ignore[misc]
     """Heart rate from power, by a regression that is refitted as the seconds come.
 
-    Its level is that of the last five minutes. It starts from `memory`, or from the population.
+    Its level is that of the last 100 s or so. It starts from `memory`, or from the population.
     """
 
     def learn_one(self, x: Features, y: float | None) -> None:

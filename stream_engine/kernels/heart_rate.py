@@ -13,8 +13,6 @@ from stream_drivers.readings import Floats, Rows
 from stream_engine.kernels.heart_rate_fit import FIT_FIELDS, add, believable, refit
 from stream_engine.kernels.heart_rate_forecast import (
     FORECAST_FIELDS,
-    OVER_100S,
-    OVER_300S,
     follow_trends,
     forecast,
     modelled_after,
@@ -128,7 +126,7 @@ def _compare(s: np.void, hr_bpm: float, learned: bool, row: np.void) -> None:
 def what_if(state: Rows, power_w: Floats, path_bpm: Floats) -> None:
     """Write the heart rate at each coming second, given its power."""
     s = state[0]
-    usual_bpm = offset_bpm(s, OVER_100S)
+    usual_bpm = offset_bpm(s)
     passing_bpm = s["last_bpm"] - s["modelled_bpm"] - usual_bpm
     if s["second"] == 0:
         passing_bpm = 0.0
@@ -151,7 +149,7 @@ def power_for(state: Rows, hr_bpm: float) -> float:
     weights are.
     """
     s = state[0]
-    goal_bpm = hr_bpm - offset_bpm(s, OVER_100S)
+    goal_bpm = hr_bpm - offset_bpm(s)
     power_w, below_bpm = 0.0, modelled_after(s, 0.0, FOR_300S)
     while goal_bpm > below_bpm and power_w < MOST_W:
         above_bpm = modelled_after(s, power_w + _SEARCH_STEP_W, FOR_300S)
@@ -169,6 +167,6 @@ def learn_one(state: Rows, hr_bpm: float, power_w: float) -> None:
 
 @kernel
 def predict_one(state: Rows, power_w: float) -> float:
-    """Today's regression for the next second, at the level of the last five minutes."""
+    """Today's regression for the next second, with today's offset."""
     s = state[0]
-    return plausible(modelled_after(s, power_w, FOR_1S) + offset_bpm(s, OVER_300S))
+    return plausible(modelled_after(s, power_w, FOR_1S) + offset_bpm(s))

@@ -66,9 +66,9 @@ def modelled_after(s: np.void, power_w: float, span: int) -> float:
 
 
 @kernel
-def offset_bpm(s: np.void, trend: int) -> float:
+def offset_bpm(s: np.void) -> float:
     """How far the heart has lately run above today's regression."""
-    return float(s["hr_trends"][trend] - s["modelled_trends"][trend])
+    return float(s["hr_trends"][OVER_100S] - s["modelled_trends"][OVER_100S])
 
 
 @kernel
@@ -76,7 +76,7 @@ def follow_trends(s: np.void, hr_bpm: float, power_w: float) -> None:
     """Take a second. Where the strap is silent, the regression stands in for it."""
     heart, modelled, pedalling = s["hr_trends"], s["modelled_trends"], s["pedalling"]
     if math.isnan(hr_bpm):
-        hr_bpm = s["modelled_bpm"] + offset_bpm(s, OVER_100S)
+        hr_bpm = s["modelled_bpm"] + offset_bpm(s)
     elif s["highest_bpm"] == 0:  # the first reading
         s["highest_bpm"] = hr_bpm
         for i in range(_TRENDS):

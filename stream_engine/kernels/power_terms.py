@@ -66,7 +66,7 @@ def dot(weights: Floats, terms: Floats) -> float:
     return total
 
 
-@kernel
+@vector_kernel
 def slide_windows(s: np.void, power_w: float) -> None:
     """Take this second's power into the terms of both formulas."""
     x, totals, now = scaled(power_w), s["totals"], s["second"]
@@ -82,7 +82,7 @@ def slide_windows(s: np.void, power_w: float) -> None:
         second[12 + i] = abs(second[2 * i] - second[2 * i + 2])
 
 
-@kernel
+@vector_kernel
 def _window(totals: Floats, end: int, width_s: int) -> tuple[float, float]:
     """The mean and standard deviation over the seconds up to `end`."""
     last, before = end % _RING_S, (end - width_s) % _RING_S

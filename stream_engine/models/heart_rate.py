@@ -11,11 +11,13 @@ import numpy as np
 
 from stream_drivers.readings import Floats, Rows
 from stream_engine.kernels import heart_rate as kernels
+from stream_engine.kernels.power_terms import POWER_10S, UNIT_W
 from stream_engine.kernels.rows import BLOCK_S, floats
 from stream_engine.models.heart_rate_memory import (
     HeartRateLesson,
     HeartRateMemory,
     Population,
+    means,
     pack,
 )
 from stream_engine.settings.athlete import HeartRateMethod
@@ -28,6 +30,7 @@ ROW = floats(
     *("hr_forecast_60s_bpm", "hr_forecast_60s_low_bpm", "hr_forecast_60s_high_bpm"),
 )
 SHORTEST_LESSON_S = 60
+LEAST_MEAN_W = 15.0  # below this, the meter is broken or nobody rode
 WARM_UP_S = 1200
 
 
@@ -79,8 +82,7 @@ class HeartRateModel:
     def lesson(self) -> HeartRateLesson | None:
         """What the session so far teaches, if anything."""
         s = self.state[0]
-        if s["bank_sums"][0, 0] < SHORTEST_LESSON_S:
+        sums = s["bank_sums"]
+        if sums[0, 0] < SHORTEST_LESSON_S or means(sums)[POWER_10S] * UNIT_W < LEAST_MEAN_W:
             return None
-        return HeartRateLesson(
-            pack(s["bank_sums"]), pack(s["formula_1_sums"]), pack(s["formula_2_sums"])
-        )
+        return HeartRateLesson(pack(sums), pack(s["formula_1_sums"]), pack(s["formula_2_sums"]))

@@ -5,6 +5,7 @@ bank is fitted to each session about that session's own means: half of all error
 level, and a pooled fit would take it for slope.
 """
 
+import dataclasses
 import functools
 import math
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ FULL_SESSION_S, LONGEST_S = 1200.0, 7200.0  # a session's say in the level, and 
 KEPT = 0.97  # of the past, at each full session
 RECENT_GAIN = 0.4  # how far one session moves the recent level
 USUAL_MISFIT_BPM = 8.0  # a session whose shape fits worse than this has less say
-USUAL_SURPRISE_BPM = 15.0  # one whose level is further off counts as this far off
+USUAL_SURPRISE_BPM = 15.0
 HALF_KNOWN_SESSIONS = 0.3
 
 Numbers = tuple[float, ...]
@@ -38,7 +39,8 @@ class Fit(NamedTuple):
     weights: Floats
 
 
-class Population(NamedTuple):
+@dataclasses.dataclass(frozen=True, eq=False)
+class Population:
     """The sums of one average second, for each method; and the two forecasters."""
 
     filter_bank: Floats  # within a session
@@ -50,12 +52,13 @@ class Population(NamedTuple):
     @classmethod
     @functools.cache
     def load(cls) -> Self:
-        return cls(*(weights.load(f"heart_rate_{name}") for name in cls._fields))
+        return cls(*(weights.load(f"heart_rate_{each.name}") for each in dataclasses.fields(cls)))
 
+    @functools.cached_property
     def prior(self) -> Floats:
         """The normal equations [A | b] of an athlete of whom nothing is known."""
         slopes = regress(self.filter_bank, POPULATION_RIDGE).weights
-        return PRIOR_RIDGE * np.column_stack([np.eye(TERMS), slopes])
+        return np.multiply(PRIOR_RIDGE, np.column_stack([np.eye(TERMS), slopes]))
 
 
 class HeartRateLesson(Struct, frozen=True):
@@ -75,7 +78,7 @@ class HeartRateLesson(Struct, frozen=True):
         reach = 2 * math.sqrt(max(spread[POWER_30S, POWER_30S], 0) / sums[0, 0]) + scaled(30.0)
         if sums[0, 0] < 600 or abs(scaled(float(power_w)) - mean[POWER_30S]) > reach:
             return None
-        fit = through(mean, solve(Population.load().prior() + spread[:-1]))
+        fit = through(mean, solve(Population.load().prior + spread[:-1]))
         terms = np.zeros(TERMS)
         hold(terms, float(power_w), FOR_1200S, terms)
         return float(fit.level_bpm + fit.weights @ terms)
@@ -85,6 +88,7 @@ class HeartRateMemory(Struct, frozen=True):
     """What is known of an athlete; by default nothing, which leaves the population's model."""
 
     sessions: float = 0.0  # short and old ones count for less
+    surprise_bpm: float = 0.0  # how far the last one ran above what was expected
     spread: Numbers = ()  # the bank's sums about each session's means
     usual: Numbers = ()  # the means of a session, over the long run
     recent: Numbers = ()  # and over the last few
@@ -100,11 +104,8 @@ class HeartRateMemory(Struct, frozen=True):
         misfit = error @ spread @ error / seconds / USUAL_MISFIT_BPM**2
         trust = min(1, LONGEST_S / seconds) / max(1, misfit)
 
-        expected_bpm = fit.level_bpm + fit.weights @ mean[:-1]
-        most_bpm = USUAL_SURPRISE_BPM * (
-            1 + 0.5 / (self.sessions + PRIOR_SESSIONS)
-        )  # wide at first
-        mean[-1] = np.clip(mean[-1], expected_bpm - most_bpm, expected_bpm + most_bpm)
+        surprise_bpm = float(mean[-1] - fit.level_bpm - fit.weights @ mean[:-1])
+        mean[-1] -= surprise_bpm - self._credible(surprise_bpm)
 
         size = min(1, seconds / FULL_SESSION_S)
         sessions = KEPT**size * self.sessions + size
@@ -112,6 +113,7 @@ class HeartRateMemory(Struct, frozen=True):
         usual, recent = self._means(population)
         return type(self)(
             float(sessions),
+            surprise_bpm if self.sessions else 0.0,
             _added(self.spread, pack(trust * spread), KEPT**size),
             tuple((usual + gain * (mean - usual)).tolist()),
             tuple((recent + max(gain, RECENT_GAIN * size) * (mean - recent)).tolist()),
@@ -121,7 +123,7 @@ class HeartRateMemory(Struct, frozen=True):
 
     def equations(self, population: Population) -> Floats:
         """The bank's normal equations [A | b]."""
-        return population.prior() + (unpack(self.spread)[:-1] if self.spread else 0)
+        return population.prior + (unpack(self.spread)[:-1] if self.spread else 0)
 
     def filter_bank(self, population: Population) -> Fit:
         return through(self._means(population).mean(axis=0), solve(self.equations(population)))
@@ -141,6 +143,12 @@ class HeartRateMemory(Struct, frozen=True):
         doubt = np.trace(np.linalg.solve(self.equations(population)[:, :-1], riding))
         weights_share = 1 - PRIOR_RIDGE * doubt / np.trace(riding)
         return float(max(weights_share, 0) * self.sessions / (self.sessions + HALF_KNOWN_SESSIONS))
+
+    def _credible(self, surprise_bpm: float) -> float:
+        """One session far off the level is a fluke; a second on the same side is a change."""
+        most_bpm = USUAL_SURPRISE_BPM * (1 + 1 / (self.sessions + PRIOR_SESSIONS))  # wide at first
+        lowest_bpm = min(self.surprise_bpm, 0) - most_bpm
+        return min(max(surprise_bpm, lowest_bpm), max(self.surprise_bpm, 0) + most_bpm)
 
     def _means(self, population: Population) -> Floats:
         theirs = means(population.filter_bank)
