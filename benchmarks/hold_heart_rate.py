@@ -12,6 +12,7 @@ from collections import deque
 from functools import partial
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from stream_drivers.readings import Channel, Reading
 from stream_drivers.simulated.body import Body
@@ -118,7 +119,7 @@ def pi(athlete, gain, integral_s):
 
 
 def ride(seed, controller):
-    """Error, settled error and overshoot in bpm, and how far the watts wander once settled."""
+    """The error, whole and settled; the overshoot, at its peak and over 30 s; the watts' wander."""
     athlete = Athlete(seed, day=0)
     control, held_w, trace = controller(athlete), 0.0, []
     for t_s, target_bpm in enumerate([0] * WARM_UP_S + [*np.repeat(athlete.targets_bpm, HOLD_S)]):
@@ -130,6 +131,7 @@ def ride(seed, controller):
         np.abs(errors_bpm).mean(),
         np.abs(errors_bpm[:, SETTLED_AFTER_S:]).mean(),
         beyond_bpm.max(axis=1).clip(0).mean(),
+        sliding_window_view(beyond_bpm, 30, axis=1).mean(axis=2).max(axis=1).clip(0).mean(),
         powers_w[:, SETTLED_AFTER_S:].std(axis=1).mean(),
     )
 
@@ -154,8 +156,8 @@ def main():
         "the coach, first ride": lambda seed: partial(coach, memory=Memory()),
         f"the coach, after {EARLIER_RIDES} rides": lambda seed: partial(coach, memory=learned(seed)),
     }
-    print(f"| {len(seeds)} athletes | error, bpm | once settled | overshoot, bpm | wander, W |")
-    print("| --- | --- | --- | --- | --- |")
+    print(f"| {len(seeds)} athletes | error, bpm | once settled | overshoot | over 30 s | wander, W |")
+    print("| --- | --- | --- | --- | --- | --- |")
     for name, make in controllers.items():
         scores = np.mean([ride(seed, make(seed)) for seed in seeds], axis=0)
         print(f"| {name} | {' | '.join(f'{score:.2f}' for score in scores)} |", flush=True)

@@ -7,19 +7,20 @@ import numpy as np
 from stream_engine.messages import State
 from stream_engine.models.heart_rate import HeartRateModel
 
-HORIZON_S = 50
+HORIZON_S = 25
+SHORT_BY = 0.2  # of the present gap, so that a heart quicker than its model does not overshoot
 PROBE_W = 20.0
 LEAST_BPM_PER_W = 0.08
-FOLLOWING = 0.2  # the share of the way to the best power that is gone each second
-LEEWAY = 0.25  # around the steady power, to arrive sooner
-MOST_RISE_W_PER_S = 5.0
+FOLLOWING = 0.5  # the share of the way to the best power that is gone each second
+LEEWAY = 0.4  # around the steady power, to arrive sooner
+MOST_RISE_W_PER_S = 10.0
 LEAST_W = 25.0
 
 
 class Hold:
     """The athlete's model gives the steady power for a heart rate, and its forecast trims that.
 
-    The trim is the power that would put the heart rate on target `HORIZON_S` from now. It rests on
+    The trim is the power that would close most of the gap `HORIZON_S` from now. It rests on
     the power that was ridden, not asked for, so nothing winds up while the rider is not following.
     """
 
@@ -30,12 +31,13 @@ class Hold:
     def update(self, target_bpm: float, state: State) -> float:
         """The power to ride now. It does not rise without a heart rate that can be trusted."""
         steady_w = self._heart_rate.power_for(target_bpm)
-        trusted = state.hr_bpm is not None and state.rhythm != "irregular"
-        best_w = self._best_w(target_bpm) if trusted else math.nan
+        best_w = math.nan
+        if state.hr_bpm is not None and state.rhythm != "irregular":
+            best_w = self._best_w(target_bpm + SHORT_BY * (state.hr_bpm - target_bpm))
         if math.isnan(best_w):
             power_w = min(self._power_w, steady_w)
         else:
-            best_w = min(max(best_w, (1 - 2 * LEEWAY) * steady_w), (1 + LEEWAY) * steady_w)
+            best_w = min(max(best_w, (1 - LEEWAY) * steady_w), (1 + LEEWAY) * steady_w)
             power_w = self._power_w + min(FOLLOWING * (best_w - self._power_w), MOST_RISE_W_PER_S)
         self._power_w = min(max(power_w, LEAST_W), self._most_w)
         return self._power_w
