@@ -60,6 +60,8 @@ class Connection(aiomqtt.Client):
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
             logger=_quiet,
         )
+        for future in (self._connected, self._disconnected):
+            future.add_done_callback(lambda done: done.exception())  # or asyncio would log it
         self.on_progress: Callable[[], None] = lambda: None  # something has left, or been confirmed
         self._options = SubscribeOptions(qos=1, retainAsPublished=True) if settings.commands else 1
         self._unconfirmed: dict[int, Callable[[bool], None] | None] = {}
@@ -68,6 +70,8 @@ class Connection(aiomqtt.Client):
     async def open(self) -> None:
         self._dialling = True  # on another thread, which cannot be cancelled
         await self.__aenter__()
+        if not self._client.socket():  # aiomqtt forgets a disconnection that follows at once
+            raise aiomqtt.MqttError
 
     async def listen(self, topics: list[str]) -> None:
         await self.subscribe([(topic, self._options) for topic in topics])  # type: ignore[arg-type]
@@ -111,9 +115,6 @@ class Connection(aiomqtt.Client):
         if self._dialling:
             return  # `_dialled` comes back here
         self._client._sock_close()
-        for future in (self._connected, self._disconnected):
-            if future.done() and not future.cancelled():
-                future.exception()  # seen, so that asyncio does not log it
 
     def _dialled(self) -> None:
         self._dialling = False

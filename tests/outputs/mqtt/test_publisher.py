@@ -209,3 +209,17 @@ async def test_a_stop_at_any_moment_loses_and_leaks_nothing(mosquitto, tmp_path)
         await until(lambda: made - 1 in seqs(heard, "anomaly"))
     assert seqs(heard, "anomaly") == list(range(made))
     await until(lambda: psutil.Process().num_fds() <= descriptors + 2)  # the subscriber's own
+
+
+async def test_a_broker_that_accepts_and_hangs_up_is_tried_again(caplog, monkeypatch):
+    monkeypatch.setattr(publisher, "LONGEST_RETRY_S", 0.001)
+
+    async def accept_and_hang_up(reader, writer):
+        await reader.read(1000)
+        writer.write(b"\x20\x02\x00\x00")  # CONNACK
+        writer.close()
+
+    async with await asyncio.start_server(accept_and_hang_up, "127.0.0.1", 0) as server:
+        async with publishing(f"mqtt://127.0.0.1:{server.sockets[0].getsockname()[1]}") as out:
+            await until(lambda: out._failures >= 20)
+    assert len(caplog.messages) == 1
