@@ -28,12 +28,7 @@ class _StandardError(logging.Handler):
             print(self.format(record), file=sys.stderr, flush=True)
 
 
-def main() -> None:
-    # The matrices here are tiny: a pool of BLAS threads only slows the start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    logging.basicConfig(format="%(message)s", handlers=[_StandardError()])
-    for package in ("stream_engine", "stream_drivers"):
-        logging.getLogger(package).setLevel(logging.INFO)
+def build() -> typer.Typer:
     app = typer.Typer(
         help="A real-time engine for heart-rate straps and power meters.",
         no_args_is_help=True,
@@ -45,7 +40,16 @@ def main() -> None:
     for name in COMMANDS:
         if importlib.util.find_spec(f"{__name__}.{name}"):
             app.command(name)(importlib.import_module(f"{__name__}.{name}").command)
+    return app
+
+
+def main() -> None:
+    # The matrices here are tiny: a pool of BLAS threads only slows the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(message)s", handlers=[_StandardError()])
+    for package in ("stream_engine", "stream_drivers"):
+        logging.getLogger(package).setLevel(logging.INFO)
     try:
-        app(prog_name="stream-engine")
+        build()(prog_name="stream-engine")
     except UserError as error:
         sys.exit(str(error))

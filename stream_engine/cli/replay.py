@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from typing import Annotated
 
 import typer
+from stream_drivers.files import Hints, Source, find
 
 from stream_drivers.errors import UserError
-from stream_drivers.files import Hints, Source, find
 from stream_engine.cli import options
 from stream_engine.cli.hints import with_hints
 

@@ -1,9 +1,11 @@
 """A bounded queue between the tick and a reader in the same process."""
 
 import asyncio
+import contextlib
 import heapq
 import itertools
 import logging
+import threading
 from collections import deque
 from collections.abc import Collection, Sequence
 
@@ -21,6 +23,7 @@ class MessageQueue(Output):
     def __init__(self, kinds: Collection[str] = KINDS) -> None:
         self.kinds = kinds
         self.dropped = 0
+        self._closed = False
         self._states: deque[tuple[int, Message]] = deque(maxlen=MAX_STATES)
         self._events: deque[tuple[int, Message]] = deque(maxlen=MAX_EVENTS)
         self._queues = {
@@ -39,13 +42,14 @@ class MessageQueue(Output):
                         log.warning("The reader has fallen behind: dropping the oldest messages")
                     self.dropped += 1
                 queue.append((next(self._count), message))
-        if self._states or self._events:
+        if (self._states or self._events) and not self._closed:
             self._emptied.clear()
             self._filled.set()
 
     async def take(self) -> list[Message]:
-        """Wait for messages, and take them all."""
-        await self._filled.wait()
+        """Wait for messages, and take them all. Once closed, an empty list is the end."""
+        if not self._closed:
+            await self._filled.wait()
         messages = [message for _, message in heapq.merge(self._states, self._events)]
         self._states.clear()
         self._events.clear()
@@ -53,8 +57,45 @@ class MessageQueue(Output):
         self._emptied.set()
         return messages
 
+    def close(self) -> None:
+        """One end has gone, so neither waits for the other any more."""
+        self._closed = True
+        self._filled.set()
+        self._emptied.set()
+
     async def wait_for_room(self) -> None:
         await self._emptied.wait()
 
     async def drain(self) -> None:
         await self._emptied.wait()
+
+
+class Threaded(MessageQueue):
+    """Feeds an output that may wait from a thread, so that it never holds up the tick."""
+
+    def __init__(self, output: Output) -> None:
+        super().__init__(output.kinds)
+        self._output = output
+        self._idle = asyncio.Event()
+        self._idle.set()
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+
+        def put(messages: list[Message]) -> None:
+            try:
+                self._output.put(messages)
+            finally:
+                with contextlib.suppress(RuntimeError):  # the loop has closed meanwhile
+                    loop.call_soon_threadsafe(self._idle.set)
+
+        while True:
+            messages = await self.take()
+            self._idle.clear()
+            # A daemon, since an executor's thread would keep a stalled process from exiting.
+            threading.Thread(target=put, args=(messages,), daemon=True).start()
+            await self._idle.wait()
+
+    async def drain(self) -> None:
+        await super().drain()
+        await self._idle.wait()

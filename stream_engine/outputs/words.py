@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from stream_engine.messages import Anomaly, Bout, Cue, Message, Opening, Sensor, Summary
+from stream_engine.messages import Anomaly, Bout, Cue, Message, Opening, Sensor, State, Summary
 from stream_engine.outputs.base import Output
+from stream_engine.outputs.jsonl import write_out
 
 _BEATS = {
     "premature": "an early beat",
@@ -29,6 +30,10 @@ def clock(seconds: float) -> str:
     return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
 
 
+def whole(value: float | None, unit: str = "") -> str:
+    return "–" if value is None else f"{value:.0f} {unit}".rstrip()
+
+
 def printable(text: str) -> str:
     """A file's or a device's name cannot steer the terminal."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)
@@ -37,8 +42,12 @@ def printable(text: str) -> str:
 def describe(message: Message) -> str | None:
     """One line, for a message that is news to a person."""
     match message:
+        case Opening():
+            return "session started"
         case Anomaly():
             return _BEATS[message.type]
+        case Bout(final=True, status="ok", half_recovery_s=float(half_s)):
+            return f"effort {message.bout}: recovered, half of the way in {half_s:.0f} s"
         case Bout(final=True):
             return f"effort {message.bout}: {_BOUTS[message.status]}"
         case Cue():
@@ -74,3 +83,17 @@ class SummaryLines(Output):
                 self._source = printable(message.source)
             elif isinstance(message, Summary):
                 print(f"{self._source}: {describe(message)}")
+
+
+class EventLines(Output):
+    """A live run where there is no terminal: a line for each event, and for each minute."""
+
+    def put(self, messages: Sequence[Message]) -> None:
+        lines = []
+        for message in messages:
+            text = describe(message)
+            if isinstance(message, State) and message.t_s % 60 == 0:
+                text = f"{whole(message.hr_bpm, 'bpm')}, {whole(message.power_w, 'W')}"
+            if text:
+                lines.append(f"{message.athlete} {clock(message.t_s)} {text}\n")
+        write_out("".join(lines).encode())

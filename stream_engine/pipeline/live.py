@@ -2,9 +2,9 @@
 
 import asyncio
 import contextlib
-import gc
 import logging
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import DecodeError, json
@@ -33,7 +33,7 @@ UNRIDDEN_S = 300  # after which a shared bike is nobody's again
 
 
 class Live:
-    """Add to `outputs`, then `run`. Nothing is stored without a `data_dir`."""
+    """Add to `outputs`, then `run` inside `ready`. Nothing is stored without a `data_dir`."""
 
     def __init__(
         self, config: Config, rig: Rig, clock: Clock, data_dir: Path | None, source: str = "live"
@@ -41,7 +41,7 @@ class Live:
         self.config, self.data_dir = config, data_dir
         self.outputs: list[Output] = []
         self.released = False
-        self._rig, self._clock = rig, clock
+        self._rig, self.clock = rig, clock
         self._keeper = Keeper(config, self.outputs)
         self._stores = {a: AthleteStore(data_dir, a) for a in config.athletes} if data_dir else {}
         venue = Venue(rig, clock, self._keeper, source, config.idle_limit_s)
@@ -55,26 +55,35 @@ class Live:
         self._ridden_s: dict[str, int] = {}  # each lent sensor's last movement
         self._first_s, self._lateness_s = 0, 0.0
 
-    async def run(self, stop: asyncio.Event, duration_s: float | None = None) -> None:
-        keeper = self._keeper
+    @contextlib.contextmanager
+    def ready(self) -> Iterator[None]:
+        """Lock the athletes' folders and load the kernels. Call `run` inside it."""
         with contextlib.ExitStack() as held:
             for store in self._stores.values():
                 held.enter_context(store.writing())
-            held.callback(keeper.close)
+            held.callback(self._keeper.close)
             warm_up(ecg=any(sensor.ecg for sensor in self.config.sensors()))
-            recovered = [message for lane in self.lanes.values() for message in lane.recover()]
-            gc.freeze()  # so that no collection walks the libraries in mid-ride
-            held.callback(gc.unfreeze)
-            async with (
-                delivering(self.outputs),
-                background(keeper.keep_writing(), keeper.keep_finishing()),
-            ):
-                await self._send(recovered)
-                async with background(self._rig.run()):
-                    await self._tick_until(stop, duration_s or math.inf)
-                    await self._send([m for lane in self.lanes.values() for m in lane.end(False)])
-                await keeper.write()
-                await keeper.finish()
+            yield
+
+    async def run(self, stop: asyncio.Event, duration_s: float | None = None) -> None:
+        keeper, lanes = self._keeper, self.lanes.values()
+        self.clock.start()
+        recovered = [message for lane in lanes for message in lane.recover()]
+        async with (
+            delivering(self.outputs),
+            background(keeper.keep_writing(), keeper.keep_finishing()),
+        ):
+            await self._send(recovered)
+            async with background(self._rig.run()):
+                await self._tick_until(stop, duration_s or math.inf)
+                await self._send([message for lane in lanes for message in lane.end(idle=False)])
+            await keeper.write()
+            await keeper.finish()
+
+    @property
+    def outbox(self) -> Path | None:
+        """Where a publisher keeps what it owes: in a folder whose lock this process holds."""
+        return next((store.folder / "outbox" for _, store in sorted(self._stores.items())), None)
 
     def command(self, athlete: str, command: Command | SensorCommand) -> None:
         """Act on a user's word, or raise `UserError`."""
@@ -112,7 +121,7 @@ class Live:
         return [*owned, *((None, state) for watcher in spare for state in watcher.statuses())]
 
     def health(self) -> Health:
-        clock, lanes = self._clock, self.lanes.values()
+        clock, lanes = self.clock, self.lanes.values()
         return Health(
             time_unix_s=round(clock.tick_s + clock.unix_offset_s(), 3),
             uptime_s=clock.tick_s - self._first_s,
@@ -146,11 +155,11 @@ class Live:
         for address, ridden_s in [*self._ridden_s.items()]:
             if now_s - ridden_s > UNRIDDEN_S:
                 self._lend(address, None)
-        unix_offset_s = self._clock.unix_offset_s()
+        unix_offset_s = self.clock.unix_offset_s()
         return [m for lane in self.lanes.values() for m in lane.tick(now_s, unix_offset_s)]
 
     async def _tick_until(self, stop: asyncio.Event, duration_s: float) -> None:
-        clock = self._clock
+        clock = self.clock
         systemd.ready()
         clock.start()
         self._first_s = clock.tick_s
@@ -170,7 +179,7 @@ class Live:
 
     async def _send(self, messages: list[Message]) -> None:
         for output in self.outputs:
-            if self._clock.fast:
+            if self.clock.fast:
                 await output.wait_for_room()
             output.put(messages)
 
@@ -180,4 +189,4 @@ class Live:
             del self._ridden_s[address]
         if lane:
             lane.add(self._shared[address])
-            self._owners[address], self._ridden_s[address] = lane, self._clock.tick_s
+            self._owners[address], self._ridden_s[address] = lane, self.clock.tick_s

@@ -11,15 +11,16 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from stream_drivers.errors import UserError
 from stream_drivers.files import NoWorkout, Source
+
+from stream_drivers.errors import UserError
 from stream_drivers.readings import Activity
 from stream_engine.kernels.rows import BLOCK_S
 from stream_engine.messages import Message
 from stream_engine.outputs.base import Output
 from stream_engine.pipeline.running import delivering, sleep_until
 from stream_engine.pipeline.take import Take, Terms, begin, read
-from stream_engine.store.athlete import SPORTS, AthleteStore
+from stream_engine.store.athlete import AthleteStore
 from stream_engine.store.recording import Recording
 
 log = logging.getLogger(__name__)
@@ -120,9 +121,7 @@ class Replay:
             raise UserError(f"{source.name}: cannot store it: {error.strerror}") from None
 
     def _terms_now(self, athlete: str | None) -> Terms:
-        store = self._store(athlete or "me")
-        memories = {sport: store.memory(sport) for sport in SPORTS}
-        return dataclasses.replace(self.terms, memories=memories)
+        return dataclasses.replace(self.terms, memories=self._store(athlete or "me").memories())
 
     def _store(self, athlete: str) -> AthleteStore:
         if athlete not in self._stores:

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec import structs
-
 from stream_drivers.files import Hints, Source
+
 from stream_drivers.readings import Activity, Sport
 from stream_engine.kernels.rows import BLOCK_S
 from stream_engine.messages import KINDS, Message
 from stream_engine.models.memory import Memory
 from stream_engine.session import Session, Start
 from stream_engine.settings.athlete import AthleteSettings
+from stream_engine.settings.config import Config
+from stream_engine.store.athlete import AthleteStore
 from stream_engine.store.past import PastSession
 from stream_engine.store.recording import End, Player, Recording, is_recording
 
@@ -26,6 +28,21 @@ class Terms:
     memories: Mapping[Sport, Memory] = field(default_factory=dict)
     hints: Hints = field(default_factory=Hints)
     kinds: Collection[str] = frozenset(KINDS)
+
+    @classmethod
+    def of(
+        cls,
+        config: Config,
+        athlete: str | None,
+        data_dir: Path | None,
+        hints: Hints,
+        kinds: Collection[str],
+    ) -> "Terms":
+        """With the athlete's settings and stored models."""
+        store = AthleteStore(config.data_path(data_dir), athlete or "me")
+        return cls(
+            athlete, config.athlete(store.athlete), store.memories(), hints, frozenset(kinds)
+        )
 
     def start(self, activity: Activity) -> Start:
         memory = self.memories.get(activity.sport) or Memory()

@@ -67,6 +67,9 @@ class AthleteStore:
     def memory(self, sport: Sport) -> Memory:
         return self._model(sport).memory
 
+    def memories(self) -> dict[Sport, Memory]:
+        return {sport: self.memory(sport) for sport in SPORTS}
+
     def sessions(self) -> list[PastSession]:
         """Oldest first, the excluded ones too."""
         return sorted(self._index().values(), key=lambda past: past.order)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 from msgspec import DecodeError, Struct, msgpack
+from stream_drivers.files import Hints, Source
 
 from stream_drivers.errors import UserError
-from stream_drivers.files import Hints, Source
 from stream_drivers.readings import READING, Activity, merge
 from stream_engine.messages import Message, Sensor, Summary
 from stream_engine.messages.coaching import Command

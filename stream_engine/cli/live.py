@@ -1,0 +1,65 @@
+"""What `demo` and `run` share: the outputs of a live loop, and its plan."""
+
+import asyncio
+import contextlib
+import gc
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
+from stream_drivers.errors import UserError
+from stream_engine.messages.coaching import Command
+from stream_engine.outputs.base import Output
+from stream_engine.outputs.jsonl import JsonLines
+from stream_engine.outputs.queue import Threaded
+from stream_engine.outputs.words import EventLines
+from stream_engine.pipeline.live import Live
+from stream_engine.settings.broker import BrokerSettings
+
+
+def start_plan(live: Live, path: Path) -> None:
+    """Coach every athlete's first session."""
+    from stream_engine.coaching import plans
+
+    try:
+        with path.open("rb") as file:
+            plan = plans.parse(str(path), file.read(plans.MAX_BYTES + 1))
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
+    for lane in live.lanes.values():
+        lane.command(Command("start", plan), lapses=False)
+
+
+async def serve(
+    live: Live,
+    stop: asyncio.Event,
+    broker: BrokerSettings | None,
+    jsonl: Collection[str] | None,
+    duration_s: float | None,
+    outbox: Path | None = None,
+) -> None:
+    """Run until stopped, showing the session and publishing it."""
+    loop = asyncio.get_running_loop()
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(live.ready())
+        if broker:
+            from stream_engine.outputs.mqtt import Publisher
+
+            names = {athlete: lane.settings.name for athlete, lane in live.lanes.items()}
+            live.outputs.append(
+                Publisher(broker, athletes=names, outbox=outbox, on_command=live.command_json)
+            )
+        lines: Output | None = None
+        if jsonl:
+            lines = JsonLines(jsonl, lambda: loop.call_soon_threadsafe(stop.set))
+        elif sys.stdout.isatty():
+            from stream_engine.outputs.terminal import TerminalView
+
+            live.outputs.append(view := TerminalView(live.lanes))
+            stack.enter_context(view.live)
+        elif not outbox:  # a gateway's standard output is the system's log: no place for a pulse
+            lines = EventLines()
+        if lines:
+            live.outputs.append(lines if live.clock.fast else Threaded(lines))
+        gc.freeze()  # so that no collection walks the libraries in mid-ride
+        await live.run(stop, duration_s)

@@ -1,0 +1,219 @@
+import asyncio
+import errno
+import math
+import os
+import random
+
+import pytest
+from msgspec import structs
+
+import stream_engine
+from stream_drivers.errors import UserError
+from stream_drivers.readings import Channel, Reading
+from stream_drivers.simulated.rig import Faults, Scenario, SimulatedRig
+from stream_engine.messages.coaching import Command
+from stream_engine.messages.gateway import SensorCommand
+from stream_engine.coaching import plans
+from stream_engine.outputs.base import Output
+from stream_engine.pipeline.clock import SimulatedClock
+from stream_engine.pipeline.demo import config_for
+from stream_engine.pipeline.live import Live
+from stream_engine.pipeline.presence import Presence
+from stream_engine.settings.athlete import SensorSettings
+from stream_engine.store.athlete import AthleteStore
+from stream_engine.store.log import Log
+from stream_engine.store.recording import Recording
+
+ZWO = b'<workout_file><workout><SteadyState Duration="3000" Power="0.7"/></workout></workout_file>'
+PLAN = Command("start", plans.parse("steady.zwo", ZWO))
+
+
+class Killed(Exception):
+    """Stands in for the death of the process: nothing is closed."""
+
+
+class Bench(Output):
+    """A live loop, flat out, that does what `at` says at each tick."""
+
+    def __init__(self, folder, rig=None, clock=None, at=None, **settings):
+        self.rig, self.at, self.messages = rig or SimulatedRig(), at or {}, []
+        config = structs.replace(config_for(self.rig), **settings)
+        self.live = Live(config, self.rig, clock or SimulatedClock(math.inf), folder)
+        self.live.outputs.append(self)
+        self.store = AthleteStore(folder, "demo-1") if folder else None
+
+    def put(self, messages):
+        self.messages += messages
+        self.at.pop(self.live.clock.tick_s, lambda _: None)(self)
+
+    async def go(self, duration_s):
+        with self.live.ready():
+            await self.live.run(asyncio.Event(), duration_s)
+        return self
+
+    def of(self, kind, athlete="demo-1"):
+        return [m for m in self.messages if m.kind == kind and m.athlete == athlete]
+
+    def recordings(self):
+        return sorted(self.store.recordings.glob("*.rec"))
+
+
+def die(_):
+    raise Killed
+
+
+async def test_the_replay_of_a_recording_gives_the_live_messages(tmp_path):
+    rig = SimulatedRig(scenario=Scenario(Faults().times(20), calm_s=0))
+    at = {600: lambda b: b.live.command("demo-1", PLAN)}
+    at[700] = lambda b: b.live.command_json("demo-1", b'{"action": "harder"}')
+    bench = await Bench(tmp_path, rig, at=at).go(1000)
+    (path,) = bench.recordings()
+    replayed = list(stream_engine.replay(path))
+    assert replayed[1:] == bench.messages[1:]
+    assert {m.kind for m in replayed} >= {"sensor", "step", "cue", "bout", "anomaly", "training"}
+    assert bench.store.memory("cycling").sessions == 1
+    assert not list(bench.store.recordings.glob("*.open"))
+
+
+async def test_sessions_start_and_end_by_themselves_and_a_strap_on_the_table_starts_none(tmp_path):
+    rides = (100, 500), (680, 300), (1600, 600)  # a coffee stop, and then a second ride
+    rig = SimulatedRig(scenario=Scenario(daily_rides=rides))
+    bench = Bench(tmp_path / "data", rig, idle_limit_s=200, export_dir=str(tmp_path / "fit"))
+    await bench.go(6000)
+    first, second = bench.of("summary")
+    assert first.duration_s == pytest.approx(980, abs=15)
+    assert second.duration_s == pytest.approx(600, abs=15)
+    assert second.t_s == pytest.approx(800, abs=15)
+    assert [m.sessions_learned for m in bench.of("session")] == [0, 1]
+    learned = [past.summary for past in bench.store.sessions()]
+    assert [s.power_mean_w for s in learned] == [first.power_mean_w, second.power_mean_w]
+    assert len(bench.recordings()) == len(list((tmp_path / "fit").glob("*.fit"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("rr_ms", "there"), [((700, 760), True), ((300, 2000), False), ((800, 800), False)]
+)
+def test_only_credible_beats_show_that_somebody_is_there(rr_ms, there):
+    presence, chance = Presence(), random.Random(0)
+    for t_s in range(20_000):
+        presence.take([Reading(t_s, Channel.RR_MS, chance.uniform(*rr_ms))], t_s)
+    assert (presence.seen_s > 0) == there
+
+
+async def killed_in_a_plan(folder):
+    at = {5: lambda b: b.live.command("demo-1", PLAN), 400: die}
+    bench = Bench(folder, at=at, idle_limit_s=100)
+    with pytest.raises(Killed):
+        await bench.go(1000)
+    return bench
+
+
+async def test_a_restart_carries_on_with_the_same_session_and_its_plan_paused(tmp_path):
+    first = await killed_in_a_plan(tmp_path)
+    first.rig.drain(420)
+    first.live.clock.tick_s = 420
+    second = await Bench(tmp_path, first.rig, first.live.clock, idle_limit_s=100).go(200)
+    assert not second.of("session")
+    assert {m.session_id for m in second.messages} == {first.messages[0].session_id}
+    assert second.of("state")[-1].plan.paused
+    assert second.of("summary")[0].duration_s == 619
+    replayed = list(stream_engine.replay(*second.recordings(), kinds=["state"]))
+    assert replayed[-200:] == second.of("state")[-200:]
+
+
+@pytest.mark.parametrize(("boot", "tick_s"), [("another", 420), (None, 600)])
+async def test_after_a_reboot_or_too_long_the_old_session_is_closed_and_learned(
+    tmp_path, boot, tick_s
+):
+    first = await killed_in_a_plan(tmp_path)
+    clock = first.live.clock
+    clock.boot, clock.tick_s = boot or clock.boot, tick_s
+    first.rig.drain(tick_s)
+    second = await Bench(tmp_path, first.rig, clock, idle_limit_s=100).go(60)
+    old, new = second.of("summary")
+    assert old.session_id == first.messages[0].session_id != new.session_id
+    assert 395 <= old.duration_s <= 400
+    assert len(second.store.sessions()) == 2
+
+
+async def test_a_full_disk_is_reported_and_loses_nothing_once_there_is_room(
+    tmp_path, monkeypatch, caplog
+):
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    troubles = []
+    at = {
+        100: lambda _: monkeypatch.setattr(Log, "append", refuse),
+        200: lambda _: monkeypatch.undo(),
+    }
+    at[150] = lambda bench: troubles.append(bench.live.health().recording_trouble)
+    bench = await Bench(tmp_path, at=at).go(300)
+    assert troubles == ["No space left on device"]
+    assert caplog.text.count("Cannot record") == 1
+    assert len(bench.of("state")) == 300
+    assert list(stream_engine.replay(*bench.recordings()))[1:] == bench.messages[1:]
+
+
+async def test_a_step_of_the_wall_clock_changes_only_the_dates(tmp_path):
+    def step(bench):
+        offset_s = bench.live.clock.unix_offset_s() + 86400
+        bench.live.clock.unix_offset_s = lambda: offset_s
+
+    steady, stepped = await Bench(None).go(300), await Bench(tmp_path, at={100: step}).go(300)
+    undated = [
+        [structs.replace(m, time_unix_s=None, session_id="") for m in bench.messages]
+        for bench in (steady, stepped)
+    ]
+    assert undated[0] == undated[1]
+    states = stepped.of("state")
+    assert states[-1].time_unix_s - states[0].time_unix_s == pytest.approx(86400 + 299)
+    assert stepped.store.sessions()[0].start_unix_s == pytest.approx(states[0].time_unix_s + 86400)
+
+
+async def test_a_shared_bike_counts_only_for_the_rider_who_has_it():
+    rig = SimulatedRig(2)
+    bike = rig.athletes[0].addresses.trainer
+    athletes = {
+        name: structs.replace(athlete, sensors=athlete.sensors[:1])
+        for name, athlete in config_for(rig).athletes.items()
+    }
+    take = SensorCommand("take", bike)
+    at = {
+        20: lambda b: b.live.command("demo-1", take),
+        40: lambda b: b.live.command("demo-2", take),
+    }
+    at[60] = lambda b: b.live.command("demo-2", SensorCommand("give_back", bike))
+    bench = Bench(None, rig, at=at, athletes=athletes, shared_sensors=(SensorSettings(bike),))
+    await bench.go(80)
+    for athlete, first_s in (("demo-1", 20), ("demo-2", 40)):
+        powered_s = [m.t_s for m in bench.of("state", athlete) if m.power_w is not None]
+        assert powered_s == [*range(first_s, first_s + 20)]
+    with pytest.raises(UserError, match="not under shared_sensors"):
+        bench.live.command("demo-1", SensorCommand("take", rig.athletes[1].addresses.strap))
+
+
+async def test_old_recordings_go_only_where_a_retention_is_set(tmp_path):
+    (old,) = (await Bench(tmp_path).go(30)).recordings()
+    os.utime(old, (0, 0))
+    assert old in (await Bench(tmp_path).go(30)).recordings()
+    kept = (await Bench(tmp_path, retention_days=30).go(30)).recordings()
+    assert len(kept) == 2
+    assert old not in kept
+
+
+async def test_a_recording_cut_at_any_byte_opens(tmp_path):
+    (path,) = (await Bench(tmp_path).go(8)).recordings()
+    data, ticks, counts = path.read_bytes(), Recording.read(path).ticks, set()
+    for size in range(len(data)):
+        path.write_bytes(data[:size])
+        try:
+            cut = Recording.read(path)
+        except UserError as error:
+            assert not counts
+            assert "cut off before its first reading" in str(error)
+            continue
+        assert cut.warnings
+        assert cut.ticks == ticks[: len(cut.ticks)]
+        counts.add(len(cut.ticks))
+    assert counts == {*range(9)}
