@@ -154,9 +154,13 @@ def main():
         f"5 W every 10 s, {best_rule.keywords}": lambda seed: best_rule,
         f"PI, {best_pi.keywords}": lambda seed: best_pi,
         "the coach, first ride": lambda seed: partial(coach, memory=Memory()),
-        f"the coach, after {EARLIER_RIDES} rides": lambda seed: partial(coach, memory=learned(seed)),
+        f"the coach, after {EARLIER_RIDES} rides": lambda seed: partial(
+            coach, memory=learned(seed)
+        ),
     }
-    print(f"| {len(seeds)} athletes | error, bpm | once settled | overshoot | over 30 s | wander, W |")
+    print(
+        f"| {len(seeds)} athletes | error, bpm | once settled | overshoot | over 30 s | wander, W |"
+    )
     print("| --- | --- | --- | --- | --- | --- |")
     for name, make in controllers.items():
         scores = np.mean([ride(seed, make(seed)) for seed in seeds], axis=0)

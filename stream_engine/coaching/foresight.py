@@ -14,9 +14,9 @@ from stream_engine.models.heart_rate import HeartRateModel
 from stream_engine.settings.coaching import Thresholds
 
 HORIZON_S = 60
-LEAST_LEAD_S = 10
+LEAST_LEAD_S = 8
 SETTLED_S = 30  # in a zone, before leaving it is news
-MARGIN_BPM = 2
+LEAST_GAP_BPM = 2  # nearer than this to the edge, it is too late to be news
 
 W_PRIME_LEAD_S, W_PRIME_PLAN_LEAD_S = 30, 120  # a plan tells what is coming
 
@@ -40,14 +40,15 @@ class ZoneWatch:
         self.zone = zone
 
     def leaves_in_s(self, state: State, power_w: float | None) -> int | None:
-        """If it will within a minute, at this power."""
+        """If the forecast says that it will within a minute, and so does the model at this power."""
         if self._settled_s < SETTLED_S or state.hr_bpm is None or not power_w:
             return None
         top_bpm = self._tops_bpm[self.zone - 1]
-        if (state.hr_forecast_60s_bpm or 0) < top_bpm:  # it costs nothing, so it is asked first
+        forecast_bpm = max(state.hr_forecast_30s_bpm or 0, state.hr_forecast_60s_bpm or 0)
+        if forecast_bpm < top_bpm or state.hr_bpm > top_bpm - LEAST_GAP_BPM:
             return None
         coming_bpm = self._heart_rate.what_if(np.full(HORIZON_S, power_w))
-        if not coming_bpm[-1] >= top_bpm + MARGIN_BPM:
+        if not coming_bpm[-1] >= top_bpm:
             return None
         lead_s = int(np.argmax(coming_bpm >= top_bpm)) + 1
         return lead_s if lead_s >= LEAST_LEAD_S else None
@@ -125,10 +126,9 @@ class RecoveryTrend:
         self._firsts_s: list[float] = []
 
     def note(self, bout: Bout) -> None:
-        if not bout.final or bout.status != "ok" or bout.params is None:
+        recovery_s = bout.half_recovery_s
+        if not bout.final or bout.status != "ok" or recovery_s is None:
             return
-        # The time that the recovery's logistic takes from a tenth to nine tenths.
-        recovery_s = 60 * math.log(81) / abs(bout.params["phi_per_min"])
         if len(self._firsts_s) < FIRST_BOUTS:
             self._firsts_s.append(recovery_s)
             return
