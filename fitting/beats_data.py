@@ -51,8 +51,9 @@ def read(path):
         told = (irregular == 0) & ~np.isin(classes, ["F", "Q"])
         early[told] = np.isin(classes[told], ["S", "V"])
     if path.parent.parent.name == "bouts":  # in sinus rhythm, but nobody has labelled the beats
-        group = "unlabelled"
-        early[:] = 0 if "y" in path.stem[-4:] else np.nan  # the young, at rest and cleaned
+        # Take for normal the young at rest, and any beat that no longer interval follows.
+        group, young = "unlabelled", "y" in path.stem[-4:]
+        early[:-1] = np.where(young | (rr_ms[1:] < 1.04 * rr_ms[:-1]), 0, np.nan)
     person = path.stem if group == "unlabelled" else path.stem.replace("_", "-").split("-")[0]
     return Recording(path.stem, group, person, rr_ms, early, irregular, extra)
 
@@ -71,6 +72,17 @@ def rescaled(recording, rng):
     swing = rng.uniform(0.8, 1.5) if calm else rng.uniform(0.7, 1.2)
     rr_ms = np.exp(trend + swing * (log_ms - trend)) * rng.uniform(0.85, 1.3)
     return recording._replace(group=f"rescaled {recording.group}", rr_ms=rr_ms.round())
+
+
+def with_breathing(recording, rng):
+    """A clean recording with the deep, quick swings of a fit person's breathing at rest."""
+    count = len(recording.rr_ms)
+    beats_a_breath = 2.8 + 5 * rng.random() ** 2
+    phase = np.cumsum(2 * np.pi / beats_a_breath * rng.lognormal(0, 0.2, count))
+    depth = rng.uniform(0.02, 0.12) * np.repeat(rng.lognormal(0, 0.3, count), 6)[:count]
+    swing = depth * (np.sin(phase) + rng.uniform(0, 0.4) * np.sin(2 * phase))
+    rr_ms = recording.rr_ms * np.exp(swing) * rng.uniform(1, 1.4)
+    return recording._replace(group="breathing", rr_ms=rr_ms.round())
 
 
 def with_ectopy(recording, rng):
@@ -127,5 +139,6 @@ def with_variations(recordings, seed=0):
             more.append(with_faults(recording, rng, rng.choice([8, 16, 40]))[0])
             for first in range(0, len(recording.rr_ms) - 60, 500):
                 part = (values[first : first + 300] for values in recording[3:])
-                more.append(with_ectopy(Recording(*recording[:3], *part), rng))
+                piece = Recording(*recording[:3], *part)
+                more += with_ectopy(piece, rng), with_breathing(piece, rng)
     return [*recordings, *more]

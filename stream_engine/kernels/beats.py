@@ -21,6 +21,7 @@ from stream_engine.kernels.odd_beats import (
     LONGEST_MS,
     SHORTEST_MS,
     Networks,
+    is_lost,
     label_by_timing,
     learn,
 )
@@ -105,7 +106,7 @@ def _start(detector: Record) -> None:
     median = max(min(a, b), min(max(a, b), c))
     detector.started = math.log(SHORTEST_MS) <= median <= math.log(LONGEST_MS)
     start(judge.cycle, median if detector.started else math.log(800))
-    judge.last_normal = judge.cycle.log_ms
+    judge.last_normal, judge.run, judge.misfits = judge.cycle.log_ms, 0, 0
 
 
 @kernel
@@ -130,6 +131,7 @@ def _judge_oldest(detector: Record, networks: Networks, out: Record) -> None:
         out.label = learn(judge, label, detector.innovation_rad[at], networks[BY_RHYTHM])
         if out.label in (PREMATURE, PAUSE) and judge.fault_share > DOUBTFUL_SHARE:
             out.label = RECOVERING  # more likely the sensor again than the heart
+        detector.started = not is_lost(judge)
         detector.odd_count += out.label in (PREMATURE, VENTRICULAR, PAUSE)
     detector.judged += 1
 

@@ -64,11 +64,11 @@ def follow_normal(cycle: Record, log_ms: float, innovation_rad: float) -> None:
 
 
 @kernel
-def follow_odd(cycle: Record, log_ms: float, gain: float) -> None:
+def follow_odd(cycle: Record, log_ms: float) -> None:
     """Lean towards an odd interval, and more so if they persist: the rate may have stepped."""
     cycle.count += 1
     cycle.odd_share += 0.1 * (1 - cycle.odd_share)
-    cycle.log_ms += gain * cycle.odd_share**2 * clip(log_ms - cycle.log_ms, 0.7)
+    cycle.log_ms += 0.03 * cycle.odd_share**2 * clip(log_ms - cycle.log_ms, 0.7)
     cycle.normal_ms = math.exp(cycle.log_ms)
 
 

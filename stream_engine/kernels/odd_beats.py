@@ -28,6 +28,7 @@ SHORTEST_MS, LONGEST_MS = 240.0, 4000.0  # outside these, an interval is the sen
 PAUSE_MS = 2400.0  # a longer one is never normal
 UNASKED = -8.0  # the log odds where the network was not run
 SETTLED = 6  # intervals before a beat can be called early
+LONGEST_RUN = 64  # of early beats, after which their rate is taken for the normal one
 TIMING = 28  # features
 JUDGE = record(
     ("cycle", CYCLE),
@@ -40,6 +41,7 @@ JUDGE = record(
     ("coupling", "f8"),  # the usual log interval of this heart's early beats
     ("early_share", "f8"),
     ("fault_share", "f8"),
+    ("misfits", "f8"),  # a fading count of faults and pauses
     ("label", "i8"),  # of the beat before
     ("run", "i8"),  # early beats in a row
     ("timing", "f4", TIMING),
@@ -112,9 +114,10 @@ def may_be_early(judge: Record) -> bool:
     """A quick test that spares the network most normal beats."""
     cycle, log_ms = judge.cycle, judge.log_ms[0]
     early = max(cycle.log_ms, judge.last_normal) - log_ms
-    rebound = judge.log_ms[1] - log_ms
-    sudden = rebound > 0.03 + cycle.spread or judge.before[0] - log_ms > 0.12
-    return bool(early > 0.03 and (sudden or judge.run > 0))
+    if early > 0.03 and judge.log_ms[1] - log_ms > 0.03 + cycle.spread:  # it rebounds
+        return True
+    sudden = judge.run > 0 or judge.before[0] - log_ms > 0.12
+    return bool(sudden and cycle.log_ms - log_ms > 0.08 + 3 * cycle.spread)
 
 
 @kernel
@@ -143,6 +146,12 @@ def label_by_timing(judge: Record, network: Floats32) -> int:
 
 
 @kernel
+def is_lost(judge: Record) -> bool:
+    """Whether the rate has evidently changed, so that it must be found afresh."""
+    return bool(judge.run >= LONGEST_RUN or judge.misfits > 3.2 or judge.rr_ms[0] > LONGEST_MS)
+
+
+@kernel
 def learn(judge: Record, label: int, innovation_rad: float, network: Floats32) -> int:
     """Move on past a beat, and return its final label."""
     cycle, log_ms = judge.cycle, judge.log_ms[0]
@@ -154,7 +163,7 @@ def learn(judge: Record, label: int, innovation_rad: float, network: Floats32) -
         follow_normal(cycle, log_ms, innovation_rad)
         judge.last_normal = log_ms
     else:
-        follow_odd(cycle, log_ms, 0.2 if fault or label == PAUSE else 0.03)
+        follow_odd(cycle, cycle.log_ms if fault else log_ms)
     if early:
         judge.coupling += (0.3 if judge.coupling else 1) * (log_ms - judge.coupling)
     if not fault:
@@ -166,5 +175,6 @@ def learn(judge: Record, label: int, innovation_rad: float, network: Floats32) -
     judge.early_share += 0.02 * (early - judge.early_share)
     judge.fault_share += 0.04 * (fault - judge.fault_share)
     judge.run = judge.run + 1 if early else 0
+    judge.misfits = 0.85 * judge.misfits + (fault or label == PAUSE)
     judge.label = label
     return label
