@@ -1,0 +1,97 @@
+"""Finding the sessions in a folder or a zip."""
+
+import dataclasses
+import itertools
+import math
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from stream_drivers.errors import UserError
+from stream_drivers.files import containers, limits
+from stream_drivers.files.hints import NO_HINTS, Hints
+from stream_drivers.files.source import Source
+
+_SESSION = re.compile(r"\.(fit|tcx|gpx|csv|tsv|txt|hrm|hea|rr|ibi)(\.gz)?$", re.IGNORECASE)
+_HIDDEN = re.compile(r"(^|/)(\.[^./]|__MACOSX)")
+
+
+def find(path: str | os.PathLike[str], hints: Hints = NO_HINTS) -> list[Source]:
+    """A file gives itself. A folder or zip gives its sessions by date, the undated last by name.
+
+    Raises `UserError` if a folder or zip cannot be opened or holds nothing like a session.
+    """
+    top = Source(os.fspath(path), os.fspath(path))
+    is_folder = os.path.isdir(top.path)  # noqa: PTH112, as Path takes "" for "."
+    if not is_folder and not _is_zip(top):
+        return [top]
+    try:
+        walk = _in_folder(top) if is_folder else _in_zip(top)
+        found = list(itertools.islice(walk, limits.MAX_FILES + 1))
+        if len(found) > limits.MAX_FILES:
+            raise UserError(f"holds more than the limit of {limits.MAX_FILES:,} files")
+        sessions = [source for source in found if source]
+        if not sessions:
+            raise limits.NoWorkout("holds no FIT, TCX, GPX, CSV, RR or WFDB file")
+    except UserError as error:
+        raise top.blamed(error) from error
+    if len(sessions) == 1 and not is_folder:  # a zipped ride stands for the ride
+        return [dataclasses.replace(sessions[0], name=top.name, named=True)]
+    return sorted(sessions, key=lambda source: _order(source, hints))
+
+
+def _is_zip(source: Source) -> bool:
+    return source.file_name.lower().endswith(".zip")
+
+
+def _in_folder(top: Source) -> Iterator[Source | None]:
+    """One item for each file, so that the limit counts them all: None if it is no session."""
+    unreadable: list[OSError] = []
+    for folder, folders, names in os.walk(top.path, onerror=unreadable.append):
+        folders[:] = [name for name in folders if not _HIDDEN.match(name)]
+        for name in names:
+            path = str(Path(folder, name))
+            source = Source(path, path, named=False)
+            if _HIDDEN.match(name) or not os.path.isfile(path):  # noqa: PTH113, never raises
+                yield None
+            elif name.endswith(".rec"):
+                yield source
+            else:
+                yield from _sessions(source)
+    for error in unreadable:
+        yield _Refused(error.filename, error.filename, named=False, cause=error.strerror or "")
+
+
+def _in_zip(outer: Source) -> Iterator[Source | None]:
+    if len(outer.members) >= limits.MAX_ZIP_DEPTH:
+        raise UserError(f"zips are nested deeper than the limit of {limits.MAX_ZIP_DEPTH}")
+    for name in dict.fromkeys(containers.archive(outer.path, outer.members).namelist()):
+        member = Source(f"{outer.name}/{name}", outer.path, (*outer.members, name), named=False)
+        yield from [None] if _HIDDEN.search(name) else _sessions(member)
+
+
+def _sessions(source: Source) -> Iterator[Source | None]:
+    if not _is_zip(source):
+        yield source if _SESSION.search(source.file_name) else None
+        return
+    try:
+        yield from _in_zip(source)
+    except UserError as error:
+        yield _Refused(source.name, source.path, source.members, named=False, cause=str(error))
+
+
+@dataclasses.dataclass(frozen=True)
+class _Refused(Source):
+    """A zip or folder that would not open. Reading it says why, and the other files still run."""
+
+    cause: str = ""
+
+    def _record(self) -> None:
+        raise UserError(self.cause)
+
+
+def _order(source: Source, hints: Hints) -> tuple[float, list[str]]:
+    start_s = source.start_unix_s(hints) if _SESSION.search(source.file_name) else None
+    numbered = [part.zfill(20) for part in re.split(r"(\d+)", source.name.lower())]
+    return math.inf if start_s is None else start_s, numbered

@@ -1,0 +1,1 @@
+"""Text files: tables with named columns, bare lists of RR intervals, and Polar `.hrm`."""

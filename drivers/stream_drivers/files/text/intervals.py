@@ -1,0 +1,83 @@
+"""RR intervals in a table: their unit, and their place in time."""
+
+import re
+
+import numpy as np
+
+from stream_drivers.errors import UserError
+from stream_drivers.files import beats
+from stream_drivers.files.hints import Hints
+from stream_drivers.files.text.cells import Cells
+from stream_drivers.files.timeline import Draft, Flags
+from stream_drivers.readings import Floats
+
+_USUAL_MS = (230.0, 3000.0)  # a median outside this is not a heart's
+_EXACT_S = 0.011  # times that are kept to a hundredth of a second still count as exact
+_SEVERAL = re.compile(r"[\[(]?(?:(?:\d+(?:\.\d+)?|None)(?:[\s,;|:]+|[\])]?$))*[\])]?")
+
+
+def spread(cells: Cells) -> tuple[Floats, np.ndarray, list[int]]:
+    """The values, the row of each, and the rows left unread. A cell may be like `812|790`."""
+    rows = np.flatnonzero(cells.numbers > 0)
+    values, unread = cells.numbers[rows], []
+    extra: list[tuple[int, float]] = []
+    for row in cells.unread:
+        text = cells.text(row)
+        if len(text) < 400 and _SEVERAL.fullmatch(text):
+            extra += [(row, float(number)) for number in re.findall(r"[\d.]+", text)]
+        else:
+            unread.append(row)
+    if extra := [pair for pair in extra if pair[1] > 0]:
+        rows = np.append(rows, [row for row, _ in extra])
+        order = np.argsort(rows, kind="stable")
+        rows, values = rows[order], np.append(values, [value for _, value in extra])[order]
+    return values, rows, unread
+
+
+def unit_of(values: Floats) -> str | None:
+    """The unit in which these are a heart's intervals, if there is one."""
+    head = np.sort(values[:200])
+    median = head[len(head) // 2] if len(head) else 1000.0
+    scales = {"ms": 1, "s": 1000}
+    return next((u for u, k in scales.items() if _USUAL_MS[0] <= median * k <= _USUAL_MS[1]), None)
+
+
+def in_ms(values: Floats, unit: str, hints: Hints) -> Floats:
+    unit = hints.rr_unit or unit_of(values) or unit
+    if not unit:
+        raise UserError(
+            f"its values, such as {values[0]:g}, do not look like RR intervals; name the column, "
+            "or give --rr-unit ms or s"
+        )
+    return np.round(values * 1000, 6) if unit == "s" else values
+
+
+def add(draft: Draft, rr_ms: Floats, stamps_s: Floats, alone: bool) -> None:
+    """Add stamped intervals. If they are `alone` in the file, it starts as a list of them does."""
+    if len(stamps_s) > 1 and (np.diff(stamps_s) < 0).mean() > 0.3:  # newest first, or shuffled
+        order = np.argsort(stamps_s, kind="stable")
+        rr_ms, stamps_s = rr_ms[order], stamps_s[order]
+    rr_s, steps_s = rr_ms / 1000, np.diff(stamps_s[:64])
+    ending = _mostly(np.abs(steps_s - rr_s[1:64]) < _EXACT_S)
+    opening = _mostly(np.abs(steps_s - rr_s[: len(steps_s)]) < _EXACT_S)
+    if ending or opening:
+        errors = [np.abs(steps_s - rr_s[i : len(steps_s) + i]) for i in (0, 1)]
+        t_s = stamps_s + rr_s if np.mean(errors[0] < errors[1]) > 0.5 else stamps_s
+        t_s = np.maximum.accumulate(t_s)
+        breaks = np.append(False, np.diff(t_s) - rr_s[1:] > 0.2)
+    elif len(steps_s) > 8 and _mostly(
+        np.abs(steps_s / np.median(steps_s).clip(1e-6) - 1) < 0.05, 0.97
+    ):
+        draft.cover(stamps_s)  # an even grid: samples of the tachogram, each at its own time
+        draft.add_beats(stamps_s, rr_ms)
+        return
+    else:
+        t_s, breaks = beats.place(rr_ms, stamps_s)
+    if alone or t_s[0] < draft.first_s:
+        draft.cover(t_s[:1] - rr_s[0] if alone else t_s[:1])
+    draft.cover(t_s[-1:])
+    draft.add_beats(t_s, rr_ms, breaks)
+
+
+def _mostly(flags: Flags, share: float = 0.8) -> bool:
+    return bool(flags.sum() >= share * len(flags))

@@ -1,0 +1,186 @@
+"""The loops over a table's bytes: finding cells, and reading numbers and clocks in them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_drivers.jit import kernel
+from stream_drivers.readings import Floats
+
+Bytes = NDArray[np.uint8]
+Spans = NDArray[np.int32]  # the last axis is a cell's start and end
+
+# What a cell held. GROUPED is like 1,234 or 1.234, which its column has to settle.
+EMPTY, WHOLE, FRACTION, GROUPED, TEXT = range(5)
+
+_TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _APOSTROPHE = b"\t\n\r \"#'"
+_PLUS, _COMMA, _MINUS, _DOT, _ZERO, _NINE, _COLON, _E = b"+,-.09:e"
+_MAX_QUOTED = 4096  # a quote that is not closed by then was a stray one
+_POWERS = 10.0 ** np.arange(64)
+
+
+@kernel
+def count_lines(text: Bytes) -> int:
+    """The count of lines that are not empty."""
+    count = 1
+    for at in range(len(text) - 1):
+        here, after = text[at], text[at + 1]
+        count += ((here == _LF) | (here == _CR)) & (after != _LF) & (after != _CR)
+    return count
+
+
+@kernel
+def find_cells(text: Bytes, separator: int, slots: NDArray[np.int64], spans: Spans) -> int:
+    """Fill `spans[slots[column], row]` and return the count of rows.
+
+    Empty lines and `#` comments are no rows. A space as separator stands for any run of blanks.
+    """
+    end, at, row = np.uint64(len(text)), np.uint64(0), 0
+    one = np.uint64(1)  # an unsigned index spares numba its check for negative ones
+    other = _TAB if separator == _SPACE else separator
+    while at < end:
+        if text[at] == _LF or text[at] == _CR:
+            at += one
+            continue
+        if text[at] != _HASH:
+            for slot in slots:
+                while at < end and (text[at] == _SPACE or (text[at] == _TAB != separator)):
+                    at += one
+                start = at
+                if at < end and text[at] == _QUOTE:
+                    at = np.uint64(_closing_quote(text, np.int64(at)))
+                while at < end and not (
+                    text[at] == separator or (text[at] <= _CR and _ends_cell(text[at], other))
+                ):
+                    at += one
+                if slot >= 0:
+                    spans[slot, row, 0], spans[slot, row, 1] = start, at
+                if at < end and text[at] == separator:
+                    at += one
+            row += 1
+        while at < end and text[at] != _LF and text[at] != _CR:
+            at += one
+    return row
+
+
+@kernel
+def _ends_cell(byte: int, other: int) -> bool:
+    return byte == _LF or byte == _CR or byte == other
+
+
+@kernel
+def _closing_quote(text: Bytes, opening: np.int64) -> int:
+    inside = True
+    for at in range(opening + 1, min(len(text), opening + _MAX_QUOTED)):
+        if text[at] == _QUOTE:
+            inside = not inside
+        elif not inside:
+            return at if text[at] < _ZERO or text[at] in (59, 124) else int(opening)
+    return int(opening) if inside else min(len(text), int(opening) + _MAX_QUOTED)
+
+
+@kernel
+def read_numbers(text: Bytes, spans: Spans, values: Floats, kinds: Bytes) -> None:
+    """Each cell's number, or NaN, and its kind. A point and a comma are both decimal marks."""
+    for row in range(len(spans)):
+        start, end = spans[row, 0], spans[row, 1]
+        whole, plain = 0, 0 < end - start < 16
+        if plain:
+            for at in range(np.uint64(start), np.uint64(end)):
+                plain &= _ZERO <= text[at] <= _NINE
+                whole = whole * 10 + (np.int64(text[at]) - _ZERO)
+        if plain:
+            values[row], kinds[row] = whole, WHOLE
+        else:
+            values[row], kinds[row] = _number(text, np.int64(start), np.int64(end))
+
+
+@kernel
+def _number(text: Bytes, at: int, end: int) -> tuple[float, int]:
+    while at < end and _is_padding(text[at]):
+        at += 1
+    while at < end and _is_padding(text[end - 1]):
+        end -= 1
+    if at == end:
+        return np.nan, EMPTY
+    sign = -1.0 if text[at] == _MINUS else 1.0
+    at += text[at] == _MINUS or text[at] == _PLUS
+    first, value, digits, marks, mark, repeated, whole_digits = at, 0.0, 0, 0, 0, False, 0
+    while at < end:
+        if _ZERO <= text[at] <= _NINE:
+            value, digits = value * 10 + (text[at] - _ZERO), digits + 1
+        elif text[at] == _DOT or text[at] == _COMMA:
+            if marks and digits - whole_digits != 3:  # a date, or several numbers
+                return np.nan, TEXT
+            marks, repeated, mark, whole_digits = marks + 1, text[at] == mark, text[at], digits
+        else:
+            break
+        at += 1
+    decimals = digits - whole_digits if marks and not repeated else 0
+    kind = FRACTION if decimals else WHOLE
+    if marks == 1 and decimals == 3 and 1 <= whole_digits <= 3 and text[first] != _ZERO:
+        kind = GROUPED
+    if at + 1 < end and text[at] | 32 == _E:
+        exponent, at = _exponent(text, at + 1, end)
+        decimals, kind = decimals - exponent, FRACTION
+    if at < end or not 0 < digits < 40 or abs(decimals) >= len(_POWERS):
+        return np.nan, TEXT
+    return sign * (value / _POWERS[decimals] if decimals > 0 else value * _POWERS[-decimals]), kind
+
+
+@kernel
+def _is_padding(byte: int) -> bool:
+    return byte <= _SPACE or byte == _QUOTE or byte == _APOSTROPHE
+
+
+@kernel
+def _exponent(text: Bytes, at: int, end: int) -> tuple[int, int]:
+    sign = -1 if text[at] == _MINUS else 1
+    at += text[at] == _MINUS or text[at] == _PLUS
+    value = 0
+    while at < end and _ZERO <= text[at] <= _NINE and value < 1000:
+        value, at = value * 10 + (text[at] - _ZERO), at + 1
+    return sign * value, at
+
+
+@kernel
+def read_clocks(text: Bytes, spans: Spans, seconds: Floats, rests: NDArray[np.int64]) -> None:
+    """The `h:mm:ss.f` or `m:ss.f` in each cell, or NaN, and a hash of the rest of the cell.
+
+    The rest is the date and zone. It seldom changes, so Python need only read it when it does.
+    """
+    for row in range(len(spans)):
+        at, end = np.int64(spans[row, 0]), np.int64(spans[row, 1])
+        rest, clock, found = 0, np.nan, False
+        while at < end:
+            if not _ZERO <= text[at] <= _NINE:
+                rest = rest if _is_padding(text[at]) else rest * 31 + text[at]
+                at += 1
+                continue
+            value, at = _digits(text, at, end)
+            if found or not _digit_after(text, at, end, _COLON):
+                rest = rest * 1009 + value + 1
+                continue
+            found, clock = True, float(value)
+            for _ in range(2):
+                if _digit_after(text, at, end, _COLON):
+                    value, at = _digits(text, at + 1, end)
+                    clock = clock * 60 + value
+            if _digit_after(text, at, end, _DOT) or _digit_after(text, at, end, _COMMA):
+                value, stop = _digits(text, at + 1, end)
+                clock, at = clock + value / _POWERS[min(stop - at - 1, 18)], stop
+        seconds[row], rests[row] = clock, rest
+
+
+@kernel
+def _digits(text: Bytes, at: int, end: int) -> tuple[int, int]:
+    value, start = 0, at
+    while at < end and _ZERO <= text[at] <= _NINE:
+        if at - start < 18:
+            value = value * 10 + (text[at] - _ZERO)
+        at += 1
+    return value, at
+
+
+@kernel
+def _digit_after(text: Bytes, at: int, end: int, mark: int) -> bool:
+    return bool(at + 1 < end and text[at] == mark and _ZERO <= text[at + 1] <= _NINE)

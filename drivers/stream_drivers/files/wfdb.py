@@ -1,0 +1,162 @@
+"""WFDB records, as PhysioNet publishes them: a `.hea` header beside files of samples."""
+
+import contextlib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_drivers.errors import UserError
+from stream_drivers.files.limits import CUT_OFF, NoWorkout, check_duration, check_rows
+from stream_drivers.readings import Activity, Channel, Floats, series
+
+_MV_PER_UNIT = {"mv": 1.0, "uv": 1e-3, "v": 1e3}
+_NOT_ECG = re.compile(r"eeg|emg|eog|resp|pleth|ppg|abp|\bbp\b|acc|eda|gsr|temp", re.IGNORECASE)
+_RATES_HZ = (1.0, 20_000.0)
+# format: (numpy's type, bits, the stored value of zero)
+_FORMATS = {
+    16: ("<i2", 16, 0),
+    24: ("", 24, 0),
+    32: ("<i4", 32, 0),
+    61: (">i2", 16, 0),
+    80: ("u1", 8, 128),
+    160: ("<u2", 16, 32768),
+    212: ("", 12, 0),
+}
+
+
+@dataclass(frozen=True)
+class Record:
+    """The ECG leads of a record. A sample that is marked as missing is NaN."""
+
+    rate_hz: float
+    names: tuple[str, ...]
+    leads_mv: tuple[Floats, ...]
+    start_unix_s: float | None = None
+    warnings: tuple[str, ...] = ()
+
+    def activity(self) -> Activity:
+        """The first lead as a session."""
+        lead = self.leads_mv[0]
+        t_s, known = np.arange(len(lead)) / self.rate_hz, ~np.isnan(lead)
+        if not known.any():
+            raise UserError("has no samples")
+        end_s = float(t_s[-1])
+        if not known.all():
+            t_s, lead = t_s[known], lead[known]
+        rows = series(Channel.ECG_MV, t_s, lead)
+        return Activity("", rows, end_s, "cycling", self.start_unix_s, self.rate_hz, self.warnings)
+
+
+class _Signal(NamedTuple):
+    file: str
+    format: int
+    offset: int
+    gain: float
+    baseline: int
+    unit: str
+    checksum: int | None
+    name: str
+
+
+def parse(header: bytes, beside: Callable[[str], bytes]) -> Record:
+    """The record of this header. `beside` gives the bytes of a file in the header's folder."""
+    lines = [line.split() for line in header.decode("utf-8-sig", "replace").splitlines()]
+    lines = [line for line in lines if line and not line[0].startswith("#")]
+    try:
+        name, count, rate, length = [*lines[0], *("250", "0")[len(lines[0]) - 2 :]][:4]
+        if "/" in name:
+            raise UserError("is a record of several segments; give a segment's own header")
+        rate_hz, samples = float(rate.split("/")[0]), int(length)
+        signals = [_signal(lines[1 + i]) for i in range(int(count))]
+    except (ValueError, IndexError, OverflowError):
+        raise UserError("is not a valid WFDB header") from None
+    if not _RATES_HZ[0] <= rate_hz <= _RATES_HZ[1] or samples < 0:
+        raise UserError(f"gives {samples} samples at {rate_hz:g} Hz, which cannot be an ECG")
+    ecg = [s for s in signals if s.unit in _MV_PER_UNIT and not _NOT_ECG.search(s.name)]
+    if not ecg:
+        raise NoWorkout("has no ECG signal")
+    names, leads, warnings = [], [], []
+    for file in dict.fromkeys(signal.file for signal in ecg):
+        group = [signal for signal in signals if signal.file == file]
+        frames = _frames(group, beside, samples)
+        check_duration(len(frames) / rate_hz)
+        for signal, stored in zip(group, frames.T, strict=True):
+            if signal in ecg:
+                names.append(signal.name)
+                leads.append(_millivolts(signal, stored))
+                warnings += _faults(signal, stored, samples)
+    start_s = _start_unix_s(lines[0][4:6])
+    return Record(rate_hz, tuple(names), tuple(leads), start_s, tuple(dict.fromkeys(warnings)))
+
+
+def _signal(fields: list[str]) -> _Signal:
+    file, layout, scale, _, zero, _, checksum = (fields + [""] * 7)[:7]
+    stored = re.fullmatch(r"(\d+)(?:x1)?(?::0)?(?:\+(\d+))?", layout)
+    if not stored or int(stored[1]) not in _FORMATS:
+        known = ", ".join(map(str, _FORMATS))
+        raise UserError(f"uses signal format {layout[:20]!r}; the formats read are {known}")
+    if re.search(r"[/\\:]", file):
+        raise UserError("names a signal file outside its own folder")
+    number, _, unit = scale.partition("/")
+    number, _, baseline = number.rstrip(")").partition("(")
+    gain, level = float(number or 0) or 200.0, int(baseline or zero or 0)
+    if not 1e-9 < abs(gain) < 1e15 or abs(level) > 2**32:
+        raise ValueError
+    offset, total = int(stored[2] or 0), int(checksum) if checksum else None
+    name = " ".join(fields[8:])
+    return _Signal(file, int(stored[1]), offset, gain, level, unit.lower() or "mv", total, name)
+
+
+def _frames(
+    group: list[_Signal], beside: Callable[[str], bytes], samples: int
+) -> NDArray[np.integer]:
+    """The stored values of one file's signals, a column each."""
+    first = group[0]
+    try:
+        data = np.frombuffer(beside(first.file), np.uint8)[first.offset :]
+    except UserError as error:
+        raise UserError(f"its signal file {first.file}: {error}") from error
+    dtype, bits, zero = _FORMATS[first.format]
+    count = len(data) * 8 // bits
+    check_rows(count)
+    if dtype:
+        values = data[: count * bits // 8].view(dtype)
+        values = values.astype(np.int32) - zero if zero else values
+    else:
+        low, middle, high = np.append(data, np.zeros(-len(data) % 3, np.uint8)).reshape(-1, 3).T
+        if bits == 24:
+            values = high.view(np.int8).astype(np.int32) << 16 | middle.astype(np.int32) << 8 | low
+        else:  # the middle byte holds the top four bits of both samples
+            values = np.empty(2 * len(low), np.int16)
+            values[0::2] = ((middle << 4).view(np.int8).astype(np.int16) << 4) | low
+            values[1::2] = ((middle & 0xF0).view(np.int8).astype(np.int16) << 4) | high
+    frames = min(count // len(group), samples or count)
+    return values[: frames * len(group)].reshape(frames, len(group))
+
+
+def _millivolts(signal: _Signal, stored: NDArray[np.integer]) -> Floats:
+    lead = stored.astype(np.float64)
+    lead[stored == -(2 ** (_FORMATS[signal.format][1] - 1))] = np.nan
+    lead -= signal.baseline
+    lead /= signal.gain / _MV_PER_UNIT[signal.unit]
+    return lead
+
+
+def _faults(signal: _Signal, stored: NDArray[np.integer], samples: int) -> list[str]:
+    if len(stored) < samples:
+        return [CUT_OFF]
+    if samples and signal.checksum and (int(stored.sum()) - signal.checksum) % 65536:
+        return ["bad checksum; some values may be wrong"]
+    return []
+
+
+def _start_unix_s(time_and_date: list[str]) -> float | None:
+    with contextlib.suppress(ValueError, OverflowError, OSError):
+        text = re.sub(r"\.\d*", "", " ".join(time_and_date))
+        return datetime.strptime(text, "%H:%M:%S %d/%m/%Y").timestamp()
+    return None
