@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 from msgspec.structs import astuple
+from scipy.signal import lfilter
 
 from fitting import heart_rate_rides as rides
 from fitting import network
@@ -18,6 +19,7 @@ from stream_engine.kernels.heart_rate_forecast import (
     UNIT_BPM,
 )
 from stream_engine.kernels.power_terms import TERMS
+from stream_engine.kernels.rows import SECOND
 from stream_engine.models import weights
 from stream_engine.models.heart_rate import HeartRateMemory, HeartRateModel
 from stream_engine.models.heart_rate_memory import Population, centred, unpack
@@ -43,6 +45,7 @@ def fit(athletes, seed=0):
             with_power.append(examples(twin, strangers, learns=number % 3 != 1))
             if number < TWINS // 2:
                 without.append(examples([unpowered(ride) for ride in twin], strangers, False))
+    without.append(examples([_at_rest(rng) for _ in range(40)], strangers, False))
     return _pool(seconds, np.array([_train(with_power, INPUTS), _train(without, HEART_INPUTS)]))
 
 
@@ -76,6 +79,16 @@ def _twin(own, rng):
         ride["power_w"] *= strength
         ride["hr_bpm"] = 140 + stretch * (ride["hr_bpm"] - 140) + shift_bpm
     return twin
+
+
+def _at_rest(rng):
+    """Ten minutes of sitting still. Rides alone would teach that a low heart rate soon rises."""
+    ride = np.zeros(600, SECOND)
+    wander_bpm = lfilter(
+        [rng.uniform(0.2, 1.5)], [1, -rng.uniform(0.7, 0.97)], rng.normal(size=600)
+    )
+    ride["hr_bpm"] = np.round(rng.uniform(45, 95) + wander_bpm)
+    return unpowered(ride)
 
 
 def unpowered(ride):

@@ -38,6 +38,7 @@ EXCESS_S, EXCESS_FROM_S = 300.0, 30  # the excess is a mean over this long, give
 _EXCESS = 1 - math.exp(-1 / EXCESS_S)
 # The meter counts as lost while a quarter of the last minute has heart rate but no power.
 _UNPOWERED, _LOST_SHARE = 1 - math.exp(-1 / 60), 0.25
+_IDLE_SHARE = 0.002  # one second of pedalling passes it; half an hour without falls below
 _RELAX = math.exp(-1 / 60)  # how fast the heart's present offset gives way to its usual one
 _SEARCH_STEP_W, _LEAST_BPM_PER_W = 20.0, 0.05
 
@@ -73,7 +74,7 @@ def update(state: Rows, networks: Floats32, seconds: Rows, rows: Rows) -> None:
         held = second["hr_age_s"] > FRESH_S or second["power_age_s"] > FRESH_S
         learned = _take(s, hr_bpm, power_w, held)
         _compare(s, hr_bpm, learned, row)
-        forecast(s, with_power if _powered(s) else without, hr_bpm, row)
+        forecast(s, with_power if _working(s) else without, hr_bpm, row)
 
 
 @kernel
@@ -104,6 +105,12 @@ def _powered(s: np.void) -> bool:
 
 
 @kernel
+def _working(s: np.void) -> bool:
+    """Whether power tells anything: some devices write 0 W when they have no meter."""
+    return bool(_powered(s) and s["pedalling"][2] > _IDLE_SHARE)
+
+
+@kernel
 def _compare(s: np.void, hr_bpm: float, learned: bool, row: np.void) -> None:
     """Write the expected heart rate, and how far today's runs above it."""
     if s["method"] == FILTER_BANK:
@@ -116,7 +123,7 @@ def _compare(s: np.void, hr_bpm: float, learned: bool, row: np.void) -> None:
     if learned:
         s["excess_sum"] += _EXCESS * (hr_bpm - expected_bpm - s["excess_sum"])
         s["excess_weight"] += _EXCESS * (1 - s["excess_weight"])
-    known = s["bank_sums"][0, 0] >= EXCESS_FROM_S and _powered(s) and not math.isnan(hr_bpm)
+    known = s["bank_sums"][0, 0] >= EXCESS_FROM_S and _working(s) and not math.isnan(hr_bpm)
     row["hr_expected_bpm"] = expected_bpm if s["has_power"] else math.nan
     row["hr_excess_bpm"] = s["excess_sum"] / s["excess_weight"] if known else math.nan
     row["hr_learned_share"] = s["learned_share"]

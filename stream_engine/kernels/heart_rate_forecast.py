@@ -36,7 +36,8 @@ _TREND = 1 - np.exp(-1 / TREND_S)
 HEART_INPUTS = _TRENDS + 3  # these come first, and need no power meter
 INPUTS = HEART_INPUTS + _TRENDS + 6
 _PEDALLING_W = 10.0
-_STRETCH_RATE = 0.004
+_GAIN_RATE, _STRETCH_RATE = 0.0002, 0.004
+_MIDDLE, _LOW, _HIGH, _CHANGE = range(4)
 _RING_S = 64
 
 FORECAST_FIELDS = [
@@ -45,9 +46,10 @@ FORECAST_FIELDS = [
     ("pedalling", "f8", (3,)),  # now, over 10 s and over 300 s
     ("highest_bpm", "f8"),
     ("swing_bpm", "f8"),
-    ("after", "f8", (TERMS,)),
-    ("stretch", "f8", (2,)),  # of each band, by how often today's have missed
-    ("bands", "f4", (_RING_S, 2, 2)),  # by the second that they are for, and by horizon
+    ("after", "f8", (TERMS,)),  # scratch
+    ("gain", "f8", (2,)),  # on the network's change, for each horizon
+    ("stretch", "f8", (2,)),  # on its band
+    ("said", "f4", (_RING_S, 2, 4)),  # past forecasts, by the second that they are for
     ("inputs", "f4", (INPUTS,)),
     ("outputs", "f4", (6,)),
 ]
@@ -124,18 +126,32 @@ def forecast(s: np.void, network: Floats32, hr_bpm: float, row: np.void) -> None
 
 @kernel
 def _band(s: np.void, horizon: int, hr_bpm: float) -> tuple[float, float, float]:
-    """A forecast and its band, which widens or narrows until a fifth of today's miss."""
-    bands, stretch, y = s["bands"], s["stretch"], s["outputs"]
-    due, next_due = s["second"] % _RING_S, (s["second"] + AHEAD_S[horizon]) % _RING_S
-    middle = low = high = math.nan
+    """The forecast, and the low and high ends of its band."""
+    middle = low = high = change_bpm = math.nan
     if not math.isnan(hr_bpm):
-        if bands[due, horizon, 0] > 0:
-            missed = not bands[due, horizon, 0] <= hr_bpm <= bands[due, horizon, 1]
-            factor = 1 + _STRETCH_RATE * (missed - MISSED_SHARE)
-            stretch[horizon] = min(max(stretch[horizon] * factor, 0.3), 3.0)
-        change, unit = y[3 * horizon], UNIT_BPM * stretch[horizon]
-        middle = plausible(hr_bpm + UNIT_BPM * change)
-        low = plausible(middle - max(unit * (change - y[3 * horizon + 1]), 1.0))
-        high = plausible(middle + max(unit * (y[3 * horizon + 2] - change), 1.0))
-    bands[next_due, horizon, 0], bands[next_due, horizon, 1] = low, high
+        _review(s, horizon, hr_bpm)
+        y, first = s["outputs"], 3 * horizon
+        change_bpm, unit_bpm = UNIT_BPM * y[first], UNIT_BPM * s["stretch"][horizon]
+        middle = plausible(hr_bpm + s["gain"][horizon] * change_bpm)
+        low = plausible(middle - max(unit_bpm * (y[first] - y[first + 1]), 1.0))
+        high = plausible(middle + max(unit_bpm * (y[first + 2] - y[first]), 1.0))
+    said, due = s["said"], (s["second"] + AHEAD_S[horizon]) % _RING_S
+    said[due, horizon, _MIDDLE], said[due, horizon, _CHANGE] = middle, change_bpm
+    said[due, horizon, _LOW], said[due, horizon, _HIGH] = low, high
     return middle, low, high
+
+
+@kernel
+def _review(s: np.void, horizon: int, hr_bpm: float) -> None:
+    """Judge the forecast that falls due now.
+
+    The gain steps down the slope of its absolute error, and the band is stretched until a fifth
+    of today's miss.
+    """
+    said, now, gain, stretch = s["said"], s["second"] % _RING_S, s["gain"], s["stretch"]
+    if said[now, horizon, _MIDDLE] > 0:  # one was made
+        slope = np.sign(said[now, horizon, _MIDDLE] - hr_bpm) * said[now, horizon, _CHANGE]
+        gain[horizon] = min(max(gain[horizon] - _GAIN_RATE * slope, 0.0), 1.5)
+        missed = not said[now, horizon, _LOW] <= hr_bpm <= said[now, horizon, _HIGH]
+        factor = 1 + _STRETCH_RATE * (missed - MISSED_SHARE)
+        stretch[horizon] = min(max(stretch[horizon] * factor, 0.3), 3.0)

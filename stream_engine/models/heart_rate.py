@@ -55,7 +55,7 @@ class HeartRateModel:
         s["expected_weights"][: len(expected.weights)] = expected.weights
         s["level_bpm"], s["weights"] = memory.filter_bank(population)
         s["known"] = memory.equations(population)
-        s["last_bpm"], s["stretch"] = math.nan, 1.0
+        s["last_bpm"], s["gain"], s["stretch"] = math.nan, 1.0, 1.0
 
     def update(self, seconds: Rows) -> None:
         """Take a block of `SECOND` rows, and write as many of `rows`."""

@@ -58,7 +58,7 @@ class Population:
     def prior(self) -> Floats:
         """The normal equations [A | b] of an athlete of whom nothing is known."""
         slopes = regress(self.filter_bank, POPULATION_RIDGE).weights
-        return np.multiply(PRIOR_RIDGE, np.column_stack([np.eye(TERMS), slopes]))
+        return np.column_stack([PRIOR_RIDGE * np.eye(TERMS), PRIOR_RIDGE * slopes])
 
 
 class HeartRateLesson(Struct, frozen=True):

@@ -41,7 +41,8 @@ def test_the_forecast_agrees_with_its_definition():
         change_bpm(smoothed(power_w, 300)[-1] / smoothed(np.ones(400), 300)[-1], 60),
     ]
     assert_allclose(model.state[0]["inputs"], x, atol=1e-3)
-    wanted = hr_bpm[-1] + 10 * network.predict(model.networks[0], np.array([x]))[0, [0, 3]]
+    changes_bpm = 10 * network.predict(model.networks[0], np.array([x]))[0, [0, 3]]
+    wanted = hr_bpm[-1] + model.state[0]["gain"] * changes_bpm
     assert_allclose([row["hr_forecast_30s_bpm"], row["hr_forecast_60s_bpm"]], wanted, atol=1e-2)
 
 
@@ -57,3 +58,20 @@ def test_bands_cover_four_in_five_and_power_beats_persistence(ahead_s, powered):
     assert ((low < middle) & (middle < high)).all()
     assert ((low <= then) & (then <= high)).mean() == pytest.approx(0.8, abs=0.04)
     assert np.abs(middle - then).mean() < (0.9 if powered else 1.05) * np.abs(now - then).mean()
+
+
+@pytest.mark.parametrize("hr_bpm", [50, 65, 80])
+@pytest.mark.parametrize("power_w", [np.nan, 0])
+def test_a_heart_at_rest_is_not_expected_to_race(hr_bpm, power_w):
+    seconds = ride(seconds=600)
+    seconds["power_w"], seconds["hr_bpm"] = power_w, hr_bpm + np.round(2 * np.sin(seconds["t_s"]))
+    rows = run(HeartRateModel(HeartRateMemory()), seconds)
+    assert rows["hr_forecast_60s_bpm"].mean() == pytest.approx(hr_bpm, abs=3)
+    assert np.isnan(rows["hr_excess_bpm"]).all()
+
+
+def test_it_stops_trusting_power_that_the_heart_ignores():
+    seconds = ride(seconds=3600)
+    seconds["hr_bpm"] = 130
+    error_bpm = np.abs(run(HeartRateModel(HeartRateMemory()), seconds)["hr_forecast_60s_bpm"] - 130)
+    assert error_bpm[-600:].mean() < 0.2 * error_bpm[:600].mean()
