@@ -84,8 +84,8 @@ class BrokerSettings(Group, frozen=True):
 def _check_url(url: str) -> None:
     try:
         parts = urlsplit(url)
-        host = (parts.hostname or "").encode("idna")
-        valid = parts.scheme in _PORTS and parts.port != 0 and re.fullmatch(rb"[\w.:%-]+", host)
+        host = re.fullmatch(rb"[\w.:%-]+", (parts.hostname or "").encode("idna"))
+        valid = parts.scheme in _PORTS and host is not None and parts.port != 0
         valid = valid and parts.path in ("", "/") and not parts.query and not parts.fragment
     except ValueError:
         valid = False

@@ -6,7 +6,7 @@ import logging
 import random
 import secrets
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
 
 import aiomqtt
@@ -147,13 +147,12 @@ class Publisher(Output):
             self._backlog.states.drop_old()
             connection.on_progress = self._on_progress
             self._on_progress()
-            async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._receive(connection))
-                tasks.create_task(self._send(connection))
-                tasks.create_task(self._watch(connection))
-        except* (aiomqtt.MqttError, TimeoutError) as errors:
+            await _together(
+                self._receive(connection), self._send(connection), self._watch(connection)
+            )
+        except (aiomqtt.MqttError, TimeoutError) as error:
             self._failures += 1
-            self._report(*diagnose(errors.exceptions[0]))
+            self._report(*diagnose(error))
         finally:
             self._connection = None
             try:
@@ -225,3 +224,13 @@ class Publisher(Output):
         while not condition():
             self._changed.clear()
             await self._changed.wait()
+
+
+async def _together(*jobs: Coroutine[None, None, None]) -> None:
+    """Run the jobs until one fails. A `TaskGroup` would lose a cancel that comes just then."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()

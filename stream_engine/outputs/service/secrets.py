@@ -34,15 +34,20 @@ def save(config_file: Path) -> Path | None:
 
 
 def _read(path: Path) -> dict[str, str]:
-    """Lines of NAME=value. As in systemd, a value that starts with no quote is taken whole."""
     try:
         content = path.read_text("utf-8-sig") if path.exists() else ""
         pairs = re.findall(r"^[ \t]*(\w+)[ \t]*=[ \t]*(.*?)[ \t]*$", content, re.MULTILINE)
-        return {
-            name: "".join(shlex.split(value)) if value.startswith(("'", '"')) else value
-            for name, value in pairs
-        }
+        return {name: _unquoted(value) for name, value in pairs}
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
     except ValueError:
-        raise UserError(f"{path}: expected UTF-8 lines of NAME='value'") from None
+        raise UserError(
+            f"{path}: expected UTF-8 lines of NAME='value', and nothing after"
+        ) from None
+
+
+def _unquoted(value: str) -> str:
+    """As in systemd, a value that starts with no quote is taken whole."""
+    if value.startswith(("'", '"')):
+        (value,) = shlex.split(value)
+    return value

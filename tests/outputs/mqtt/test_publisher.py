@@ -219,7 +219,20 @@ async def test_a_broker_that_accepts_and_hangs_up_is_tried_again(caplog, monkeyp
         writer.write(b"\x20\x02\x00\x00")  # CONNACK
         writer.close()
 
-    async with await asyncio.start_server(accept_and_hang_up, "127.0.0.1", 0) as server:
-        async with publishing(f"mqtt://127.0.0.1:{server.sockets[0].getsockname()[1]}") as out:
-            await until(lambda: out._failures >= 20)
+    server = await asyncio.start_server(accept_and_hang_up, "127.0.0.1", 0)
+    async with server, publishing(f"mqtt://127.0.0.1:{server.sockets[0].getsockname()[1]}") as out:
+        await until(lambda: out._failures >= 20)
     assert len(caplog.messages) == 1
+
+
+@pytest.mark.parametrize("turns", range(12))
+async def test_a_stop_just_as_the_broker_dies_is_not_lost(broker, turns):
+    out = Publisher(BrokerSettings(broker.url))
+    task = asyncio.create_task(out.run())
+    await out.wait_for_room()
+    await out.drain()
+    broker.kill()
+    for _ in range(turns):
+        await asyncio.sleep(0)
+    task.cancel()
+    await until(task.cancelled, 10)
