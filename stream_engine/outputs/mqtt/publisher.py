@@ -227,10 +227,12 @@ class Publisher(Output):
 
 
 async def _together(*jobs: Coroutine[None, None, None]) -> None:
-    """Run the jobs until one fails. A `TaskGroup` would lose a cancel that comes just then."""
+    """Run the jobs until one fails. `TaskGroup` and `gather` lose a cancel that comes then."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
-        await asyncio.gather(*tasks)
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
     finally:
         for task in tasks:
             task.cancel()
+            task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())  # seen
