@@ -13,7 +13,7 @@ from rich.text import Text
 
 from stream_engine.messages import Anomaly, Bout, Cue, Message, Sensor, State, Summary
 from stream_engine.outputs.base import Output
-from stream_engine.outputs.words import clock, describe, printable, whole
+from stream_engine.outputs.words import Narrator, clock, describe, printable, whole
 
 TRACE_EVERY_S = 10
 TRACE_POINTS = 30
@@ -46,7 +46,7 @@ class TerminalView(Output):
     def __init__(self, athletes: Iterable[str]) -> None:
         self._riders = {athlete: _Rider() for athlete in athletes}
         self._events: deque[str] = deque(maxlen=EVENTS)
-        self._console = Console()
+        self._console, self._narrator = Console(), Narrator()
         self.live = Live(console=self._console, get_renderable=self._draw, refresh_per_second=2)
 
     def put(self, messages: Sequence[Message]) -> None:
@@ -74,7 +74,9 @@ class TerminalView(Output):
             rider.odd_beats += message.type not in ("missed", "extra")
         alone = len(self._riders) == 1
         private = isinstance(message, Anomaly) or (isinstance(message, Cue) and message.private)
-        if (alone or not (private or isinstance(message, Sensor))) and (text := describe(message)):
+        if (alone or not (private or isinstance(message, Sensor))) and (
+            text := self._narrator.news(message)
+        ):
             who = "" if alone else f"{message.athlete}  "
             self._events.append(f"{clock(message.t_s):>7}  {who}{text}")
 

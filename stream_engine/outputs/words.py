@@ -69,6 +69,21 @@ def describe(message: Message) -> str | None:
     return None
 
 
+class Narrator:
+    """Describes messages, but tells of a sensor only when there is something new to say."""
+
+    def __init__(self) -> None:
+        self._said: dict[str, str | None] = {}
+
+    def news(self, message: Message) -> str | None:
+        text = describe(message)
+        if isinstance(message, Sensor):
+            if self._said.get(message.sensor) == text:
+                return None
+            self._said[message.sensor] = text
+        return text
+
+
 class SummaryLines(Output):
     """A line for each session that ends."""
 
@@ -88,11 +103,14 @@ class SummaryLines(Output):
 class EventLines(Output):
     """A live run where there is no terminal: a line for each event, and for each minute."""
 
+    def __init__(self) -> None:
+        self._narrator = Narrator()
+
     def put(self, messages: Sequence[Message]) -> None:
         lines = []
         for message in messages:
-            text = describe(message)
-            if isinstance(message, State) and message.t_s % 60 == 0:
+            text = self._narrator.news(message)
+            if isinstance(message, State) and message.t_s and message.t_s % 60 == 0:
                 text = f"{whole(message.hr_bpm, 'bpm')}, {whole(message.power_w, 'W')}"
             if text:
                 lines.append(f"{message.athlete} {clock(message.t_s)} {text}\n")

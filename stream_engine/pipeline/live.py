@@ -12,6 +12,7 @@ from msgspec import DecodeError, json
 from stream_drivers.errors import UserError
 from stream_drivers.gatt.receiver import Receiver, SensorChange
 from stream_drivers.readings import Channel
+from stream_drivers.rig import Link as LinkEvent
 from stream_drivers.rig import Rig
 from stream_engine.messages import Message
 from stream_engine.messages.coaching import Command
@@ -53,6 +54,7 @@ class Live:
         self._shared = {sensor.address: sensor for sensor in config.shared_sensors}
         self._watchers = {address: Receiver([sensor]) for address, sensor in self._shared.items()}
         self._ridden_s: dict[str, int] = {}  # each lent sensor's last movement
+        self._logs_links = source == "live"  # outside a session, no message tells of them
         self._first_s, self._lateness_s = 0, 0.0
 
     @contextlib.contextmanager
@@ -145,6 +147,11 @@ class Live:
         """One second's work, with no waiting in it."""
         owners, watchers = self._owners, self._watchers
         for event in self._rig.drain(now_s):
+            if self._logs_links and isinstance(event, LinkEvent):
+                status = event.status.replace("_", " ")
+                log.info(
+                    "%s: %s%s", event.sensor, status, f" ({event.detail})" if event.detail else ""
+                )
             if lane := owners.get(event.sensor):
                 lane.readings += lane.receiver.receive(event)
             if watchers and (watcher := watchers.get(event.sensor)):

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from stream_drivers.readings import Channel, Reading
 
-TRUST_GAIN = 0.04  # about 25 beats earn trust, and noise never does
+TRUST_GAIN = 0.03  # about 30 beats earn trust, and noise never does
 TRUSTED = 0.6
-ALIKE = 0.15  # a credible interval is this near to one of the two before it
+ALIKE = 0.12  # a credible interval is this near to one of the two before it
 HR_STEP_BPM = 4  # a credible change, from a sensor that gives no intervals
 
 _HR, _RR = int(Channel.HR_BPM), int(Channel.RR_MS)

@@ -187,8 +187,9 @@ async def test_a_shared_bike_counts_only_for_the_rider_who_has_it():
     bench = Bench(None, rig, at=at, athletes=athletes, shared_sensors=(SensorSettings(bike),))
     await bench.go(80)
     for athlete, first_s in (("demo-1", 20), ("demo-2", 40)):
-        powered_s = [m.t_s for m in bench.of("state", athlete) if m.power_w is not None]
-        assert powered_s == [*range(first_s, first_s + 20)]
+        dates = [m.time_unix_s for m in bench.of("state", athlete) if m.power_w is not None]
+        ticks_s = [round(date - bench.live.clock.unix_offset_s()) for date in dates]
+        assert ticks_s == [*range(first_s + 1, first_s + 21)]
     with pytest.raises(UserError, match="not under shared_sensors"):
         bench.live.command("demo-1", SensorCommand("take", rig.athletes[1].addresses.strap))
 
