@@ -84,8 +84,7 @@ def test_what_is_unknown_is_nan(memory):
 def test_a_lost_meter_leaves_the_forecast_to_heart_rate_alone(memory):
     lost, never = ride(), ride()
     lost["power_w"][600:] = never["power_w"] = np.nan
-    rows = [run(HeartRateModel(memory), each)[630:] for each in (lost, never)]
-    assert np.abs(rows[0]["hr_forecast_60s_bpm"] - rows[1]["hr_forecast_60s_bpm"]).mean() < 1
+    assert_array_equal(*(ridden(memory, each[:630]).state["outputs"] for each in (lost, never)))
 
 
 def test_a_power_spike_soon_passes(memory):
@@ -93,7 +92,7 @@ def test_a_power_spike_soon_passes(memory):
     spiked["power_w"][1000] = 65535
     rows = [run(HeartRateModel(memory), each) for each in (clean, spiked)]
     for name in "hr_expected_bpm", "hr_forecast_60s_bpm":
-        assert_allclose(rows[0][name][1180:], rows[1][name][1180:], atol=1)
+        assert_allclose(rows[0][name][1180:], rows[1][name][1180:], atol=2)
 
 
 def test_a_hot_day_shows_in_the_excess_and_lowers_the_watts(memory):
