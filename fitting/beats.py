@@ -12,27 +12,30 @@ from numba import njit
 
 from fitting import network
 from fitting.beats_data import read_all, with_variations
-from stream_engine.kernels.beats import AHEAD, DETECTOR, take_beat
+from stream_engine.kernels.beats import AHEAD, DETECTOR, keep_shape, take_beat
 from stream_engine.kernels.odd_beats import JUDGE, TIMING, UNASKED
 from stream_engine.kernels.rhythm import SIGNS, STRIDE, WARM_UP
 from stream_engine.kernels.rows import JUDGED
 from stream_engine.models import weights
+from stream_engine.models.ecg import NO_SHAPES
 
 NO_NETWORK = np.zeros((0, 0), np.float32)
 
 
 @njit
-def _trace(state, networks, beats, judged, judges):
+def _trace(state, networks, beats, shapes, judged, judges):
     for i in range(len(beats)):
+        if len(shapes):
+            keep_shape(state[0], shapes[i])
         take_beat(state[0], networks, beats[i], judged)
         if i >= AHEAD:
             judges[i - AHEAD] = state[0].judge
 
 
-def trace(beats, networks):
+def trace(beats, networks, shapes=NO_SHAPES):
     """The judge's state after each beat but the last two, with the features that it read."""
     judges = np.zeros(len(beats) - AHEAD, JUDGE)
-    _trace(np.zeros(1, DETECTOR), networks, beats, np.zeros(len(beats), JUDGED), judges)
+    _trace(np.zeros(1, DETECTOR), networks, beats, shapes, np.zeros(len(beats), JUDGED), judges)
     return judges
 
 
@@ -61,7 +64,15 @@ def rhythm_examples(recording, networks):
     settled = np.convolve(np.diff(truth, prepend=truth[0]) != 0, np.ones(20))[: len(truth)] == 0
     count = judges["rhythm"]["count"]
     use = settled & (count >= WARM_UP - 2 * STRIDE) & (count % STRIDE == 0)
-    weight = W["rarr"] if "arrhythmia" in recording.group else W["rect"] if recording.group == "ectopy" else W["raf"] if "af" in recording.group else 1.0
+    weight = (
+        W["rarr"]
+        if "arrhythmia" in recording.group
+        else W["rect"]
+        if recording.group == "ectopy"
+        else W["raf"]
+        if "af" in recording.group
+        else 1.0
+    )
     return judges["rhythm"]["features"][use], truth[use], np.full(use.sum(), weight)
 
 

@@ -13,15 +13,18 @@ from stream_engine.kernels.cycle import (
     start,
     surprise,
 )
+from stream_engine.kernels.ecg_shapes import SHAPE
 from stream_engine.kernels.network import Floats32
 from stream_engine.kernels.odd_beats import (
     BY_RHYTHM,
+    BY_SHAPE,
     BY_TIMING,
     JUDGE,
     LONGEST_MS,
     SHORTEST_MS,
     Networks,
     is_lost,
+    label_by_shape,
     label_by_timing,
     learn,
 )
@@ -52,6 +55,7 @@ DETECTOR = record(
     ("has_told", "?"),  # whether any beats could have been called odd
     ("started", "?"),
     ("known_s", "f8"),  # of the latest beat
+    ("ecg_s", "f8"),  # when an ECG sample last came
     ("expected_ms", "f8"),  # the next interval
     # Rings of the latest beats.
     ("beat_s", "f8", RING),
@@ -60,6 +64,8 @@ DETECTOR = record(
     ("innovation_rad", "f8", RING),
     ("score", "f8", RING),
     ("follows", "u1", RING),
+    ("from_ecg", "u1", RING),
+    ("shapes", "f4", (4, SHAPE)),
 )
 
 
@@ -97,6 +103,24 @@ def _line_up(detector: Record) -> None:
 
 
 @kernel
+def _line_up_shapes(detector: Record) -> None:
+    """Give the judge the beat's shape and its neighbours'. It stands in for one that is unknown."""
+    for i in range(3):
+        beat = detector.judged + i - 1
+        if not (0 <= beat < detector.taken and detector.from_ecg[beat % RING]):
+            beat = detector.judged
+        for k in range(SHAPE):
+            detector.judge.shapes[i, k] = detector.shapes[beat % 4, k]
+
+
+@kernel
+def keep_shape(detector: Record, shape: Floats32) -> None:
+    """Keep the shape of the beat that is about to be taken."""
+    for k in range(SHAPE):
+        detector.shapes[detector.taken % 4, k] = shape[k]
+
+
+@kernel
 def _start(detector: Record) -> None:
     """Start from the median of the waiting intervals, if that is a possible one."""
     judge, at = detector.judge, detector.judged % RING
@@ -123,6 +147,9 @@ def _judge_oldest(detector: Record, networks: Networks, out: Record) -> None:
                 judge.before[i] = judge.cycle.log_ms
         _line_up(detector)
         label = label_by_timing(judge, networks[BY_TIMING])
+        if detector.from_ecg[at]:
+            _line_up_shapes(detector)
+            label = label_by_shape(judge, networks[BY_SHAPE], label)
         if judge.rhythm.count >= WARM_UP:
             if not judge.smoothing.smoothed:
                 detector.has_told = True
@@ -156,6 +183,7 @@ def _queue(detector: Record, beat: Record) -> None:
     if detector.started and SHORTEST_MS <= rr_ms <= LONGEST_MS:
         detector.innovation_rad[at] = innovation(rr_ms, detector.expected_ms)
         calibrate(detector.judge.cycle, detector.innovation_rad[at])
+    detector.from_ecg[at] = beat.shape >= 0
     detector.taken += 1
     detector.known_s = beat.known_s
 
@@ -197,6 +225,8 @@ def _place_cranks(detector: Record) -> None:
 @kernel
 def _rhythm(detector: Record, t_s: float) -> int:
     if not detector.taken or t_s - detector.known_s > STALE_S:
+        if detector.ecg_s == t_s > 0:  # an ECG is coming, and shows no beats
+            return NOISE if t_s > STALE_S else WARMING_UP
         return NO_INTERVALS
     if detector.judge.fault_share > (
         DOUBTFUL_SHARE if detector.judge.rhythm.irregular else NOISY_SHARE
@@ -243,6 +273,8 @@ def detect(
     for second in range(len(seconds)):
         t_s = seconds[second].t_s
         while beat < seconds[second].beats_end:
+            if beats[beat].shape >= 0:
+                keep_shape(detector, shapes[beats[beat].shape])
             take_beat(detector, networks, beats[beat], judged)
             beat += 1
         if t_s - detector.known_s >= STALE_S:
@@ -250,6 +282,8 @@ def detect(
         while reading < len(readings) and readings[reading].t_s <= t_s:
             if readings[reading].channel == Channel.CRANK and readings[reading].value > 0:
                 take_crank(detector.pedals, readings[reading].t_s - readings[reading].age_s)
+            elif readings[reading].channel == Channel.ECG_MV and len(shapes):
+                detector.ecg_s = t_s
             reading += 1
         _place_cranks(detector)
         _write_row(detector, t_s, rows[second])

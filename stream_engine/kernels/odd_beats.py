@@ -8,6 +8,7 @@ import math
 
 from stream_drivers.jit import kernel
 from stream_engine.kernels.cycle import CYCLE, Record, clip, follow_normal, follow_odd, record
+from stream_engine.kernels.ecg_shapes import EXCESS, MURMUR, NOVELTY, SHAPE, UNLIKE
 from stream_engine.kernels.network import Floats32, predict
 from stream_engine.kernels.rhythm import RHYTHM, follow_rhythm
 from stream_engine.kernels.smoothing import SMOOTHING, follow_smoothing
@@ -30,6 +31,7 @@ UNASKED = -8.0  # the log odds where the network was not run
 SETTLED = 6  # intervals before a beat can be called early
 LONGEST_RUN = 64  # of early beats, after which their rate is taken for the normal one
 TIMING = 28  # features
+CONTEXT = 10  # features of the beats around, for the network that reads shapes
 JUDGE = record(
     ("cycle", CYCLE),
     ("rhythm", RHYTHM),
@@ -46,6 +48,9 @@ JUDGE = record(
     ("run", "i8"),  # early beats in a row
     ("timing", "f4", TIMING),
     ("odds", "f4", 2),  # the log odds of an early beat, and of an extra one
+    ("shapes", "f4", (3, SHAPE)),  # of the beat before, this one and the next
+    ("both", "f4", SHAPE + CONTEXT + 12),
+    ("shape_odds", "f4", 2),  # the log odds of a ventricular beat, and of any ectopic one
 )
 
 
@@ -143,6 +148,34 @@ def label_by_timing(judge: Record, network: Floats32) -> int:
     else:
         label = _late_label(judge)
     return PAUSE if label == NORMAL and judge.rr_ms[0] > PAUSE_MS else label
+
+
+@kernel
+def label_by_shape(judge: Record, network: Floats32, label: int) -> int:
+    """Revise the label that timing gave, for a beat of an ECG."""
+    x, (before, shape, after) = judge.both, (judge.shapes[0], judge.shapes[1], judge.shapes[2])
+    if judge.odds[0] == UNASKED:
+        describe_timing(judge)
+    for i in range(SHAPE):
+        x[i] = shape[i]
+    for i, feature in enumerate((0, 1, 3, 6, 7, 9, 10, 14, 15, 17, 18, 24)):
+        x[SHAPE + CONTEXT + i] = judge.timing[feature]
+    x = x[SHAPE:]
+    x[0], x[1], x[2] = before[EXCESS], after[EXCESS], after[NOVELTY]
+    x[3] = shape[UNLIKE] - min(before[UNLIKE], after[UNLIKE])
+    x[4] = after[MURMUR]
+    x[5], x[6] = clip(judge.odds[0], 4.0), clip(judge.odds[1], 4.0)
+    x[7] = judge.rhythm.irregular
+    x[8] = judge.label == VENTRICULAR
+    x[9] = abs(shape[UNLIKE] - before[UNLIKE])
+    predict(network, judge.both, judge.shape_odds)
+    if judge.shape_odds[0] > 0 and judge.cycle.count >= SETTLED:
+        return VENTRICULAR
+    if judge.shape_odds[1] > 0 and judge.cycle.count >= SETTLED and not judge.rhythm.irregular:
+        return PREMATURE
+    if label == MISSED and shape[MURMUR] < -1.4:  # nothing like a beat was there to miss
+        return PAUSE
+    return NORMAL if label == PREMATURE else label
 
 
 @kernel

@@ -1,0 +1,185 @@
+"""Causal R peaks: each hump in the QRS band's power is a beat or not, 200 ms after its top.
+
+It follows Pan and Tompkins (1985) up to the humps. It differs in that nothing searches back: a
+network weighs each hump's height and shape with the heart's phase, so a weak hump passes when a
+beat is due and a T wave does not.
+"""
+
+import math
+
+from stream_drivers.jit import kernel
+from stream_drivers.readings import Channel, Rows
+from stream_engine.kernels.cycle import Record, clip, record
+from stream_engine.kernels.ecg_filter import (
+    FILTER,
+    RATE_HZ,
+    WINDOW,
+    centre_of_hump,
+    restart,
+    take_sample,
+    time_at,
+)
+from stream_engine.kernels.ecg_shapes import CENTRE, LENGTH, MURMUR, SHAPES, align, describe
+from stream_engine.kernels.network import Floats32, predict
+
+GAP_S = 0.05  # a longer wait for a sample ends the chain of beats
+BAND_DELAY, WAVE_DELAY = 2.0, 1.0  # of the filters, in samples
+LEARN_S = 1.5  # of signal in which the beats' height is found, before the first is given
+FAINTEST = math.log(0.008)  # the least root mean square of a QRS complex, in mV
+CLOSEST_S, LONGEST_S = 0.2, 4.0  # between two beats of one chain
+NOISY, CLEAN = 0.24, 0.14  # the `novelty` at which beats are withheld, and are given again
+HUMP = 15  # features
+READER = record(
+    ("filter", FILTER),
+    ("shapes", SHAPES),
+    ("step", "f8"),  # the length of a reading, in samples at `RATE_HZ`
+    ("filled", "f8"),  # of the sample being gathered
+    ("gathered_mv", "f8"),
+    ("sample_s", "f8"),
+    ("learned_s", "f8"),
+    # Heights are logs of a root mean square.
+    ("level", "f8"),  # the beats' usual height
+    ("floor", "f8"),  # that of the other humps
+    ("height", "f8"),  # of the last beat
+    ("murmur", "f8"),  # of the highest hump since
+    ("likeness", "f8"),  # the beats' usual likeness to the normal one
+    ("beat_s", "f8"),
+    ("rr_s", "f8"),  # the last interval
+    ("cycle_s", "f8"),  # the usual one
+    ("scatter", "f8"),  # how far intervals usually are from it
+    ("chained", "?"),
+    ("noisy", "?"),
+    ("hump", "f4", HUMP),
+    ("hump_s", "f8"),
+    ("odds", "f4", 1),
+)
+
+
+@kernel
+def _height(energy: float) -> float:
+    return 0.5 * math.log(max(energy, 1e-12) / WINDOW)
+
+
+@kernel
+def _describe_hump(reader: Record, height: float, likeness: float) -> None:
+    x, since_s = reader.hump, min(reader.hump_s - reader.beat_s, LONGEST_S)
+    turns = since_s / reader.cycle_s
+    x[0] = clip(height - reader.level, 2.0)
+    x[1] = clip(height - reader.floor, 3.0)
+    x[2] = clip(height - reader.height, 2.0)
+    x[3] = min(height - _height(reader.filter.trough), 3.0)
+    x[4] = min(reader.level - reader.floor, 3.0)
+    x[5] = likeness
+    x[6] = reader.likeness
+    x[7] = min(turns, 2.0)
+    x[8] = min(abs(turns - 1), 0.5)
+    x[9] = min(since_s, 0.5)
+    x[10] = reader.scatter
+    x[11] = min((since_s + reader.rr_s) / reader.cycle_s, 2.5)
+    x[12] = min(since_s / reader.rr_s, 1.5)
+    x[13] = reader.shapes.beat_width
+    x[14] = clip(x[13] - reader.shapes.width[reader.shapes.normal], 1.0)
+
+
+@kernel
+def _weigh_hump(reader: Record, network: Floats32, height: float) -> bool:
+    """Whether the hump is a beat. If so, `hump_s` is its time and the shapes hold its samples."""
+    f, shapes = reader.filter, reader.shapes
+    if height < max(reader.level - 1.9, FAINTEST) or f.hump < 1.5 * f.trough or f.count < LENGTH:
+        return False
+    centre = min(centre_of_hump(f) - BAND_DELAY + WAVE_DELAY, f.count + CENTRE - LENGTH - 3)
+    centre, likeness = align(shapes, f.wave_mv, centre)
+    reader.hump_s = time_at(f, centre - WAVE_DELAY)
+    if reader.hump_s - reader.beat_s < CLOSEST_S:
+        return False
+    _describe_hump(reader, height, likeness)
+    predict(network, reader.hump, reader.odds)
+    return bool(reader.odds[0] > 0)
+
+
+@kernel
+def _follow_beat(reader: Record, height: float, beat: Record, shape: Floats32) -> None:
+    rr_s, early = reader.hump_s - reader.beat_s, 0.0
+    beat.beat_s, beat.follows = reader.hump_s, reader.chained and rr_s <= LONGEST_S
+    beat.rr_ms = round(1000 * rr_s, 1) if beat.follows else math.nan
+    if beat.follows:
+        early = clip(math.log(rr_s / reader.cycle_s), 0.6)
+        reader.rr_s = rr_s
+        reader.cycle_s += 0.12 * clip(rr_s - reader.cycle_s, reader.cycle_s)
+        reader.scatter += 0.06 * (abs(early) - reader.scatter)
+    describe(reader.shapes, early, shape)
+    shape[MURMUR] = clip(reader.murmur - reader.level, 2.5)
+    reader.noisy = reader.shapes.novelty > (CLEAN if reader.noisy else NOISY)
+    reader.level += 0.12 * clip(height - reader.level, 0.7)
+    reader.likeness += 0.1 * (reader.hump[5] - reader.likeness)
+    reader.height, reader.murmur = height, -math.inf
+    reader.beat_s, reader.chained = reader.hump_s, not reader.noisy
+
+
+@kernel
+def take_hump(reader: Record, network: Floats32, beat: Record, shape: Floats32) -> bool:
+    """Deal with a confirmed hump. If it is a beat to give, write `beat` and `shape`."""
+    f = reader.filter
+    height = _height(f.hump)
+    learning = reader.sample_s < reader.learned_s
+    is_beat = not learning and _weigh_hump(reader, network, height)
+    if learning:
+        reader.level = reader.height = max(reader.level, height)
+        reader.floor, reader.beat_s = reader.level - 1.5, reader.sample_s - 1
+    elif is_beat:
+        _follow_beat(reader, height, beat, shape)
+    else:
+        reader.floor += 0.12 * (max(height, reader.level - 3) - reader.floor)
+        reader.murmur = max(reader.murmur, height)
+        if reader.sample_s - reader.beat_s > 2.5:  # the beats may have shrunk
+            reader.level = max(reader.level - 0.2, FAINTEST)
+            reader.height = min(reader.height, reader.level)
+    f.hump, f.trough = 0, f.energy
+    return is_beat and not reader.noisy
+
+
+@kernel
+def _resume(reader: Record, t_s: float, value_mv: float) -> None:
+    """Start, or start again after a gap."""
+    restart(reader.filter, value_mv)
+    reader.chained, reader.filled, reader.gathered_mv = False, 0, 0
+    if reader.sample_s < reader.learned_s or t_s - reader.sample_s > 30:
+        reader.learned_s, reader.level = t_s + LEARN_S, FAINTEST
+    reader.cycle_s, reader.rr_s = reader.cycle_s or 0.8, reader.rr_s or 0.8
+    reader.beat_s = max(reader.beat_s, t_s - 0.5 * reader.cycle_s)
+
+
+@kernel
+def find_beats(
+    state: Rows, network: Floats32, readings: Rows, first_s: int, found: tuple[Rows, Floats32]
+) -> int:
+    """Take readings; write a `BEAT` row and a shape for each beat, and return their number."""
+    reader: Record = state[0]
+    beats, shapes = found
+    count, step = 0, reader.step
+    gap_s = max(GAP_S, 2.5 * step / RATE_HZ)
+    for reading in readings:
+        t_s, value_mv = reading.t_s - reading.age_s, reading.value
+        if reading.channel != Channel.ECG_MV or not (
+            t_s > reader.sample_s and math.isfinite(value_mv)
+        ):
+            continue
+        if t_s - reader.sample_s > gap_s:
+            _resume(reader, t_s, value_mv)
+        reader.sample_s = t_s
+        # A sample at `RATE_HZ` is the mean of the readings over its span.
+        left = step
+        while reader.filled + left >= 1:
+            left -= 1 - reader.filled
+            mean_mv = reader.gathered_mv + (1 - reader.filled) * value_mv
+            reader.filled = reader.gathered_mv = 0
+            if take_sample(reader.filter, t_s + (0.5 * step - left - 0.5) * (1 / RATE_HZ), mean_mv):
+                if take_hump(reader, network, beats[count], shapes[count]):
+                    beats[count].shape, beats[count].known_s = (
+                        count,
+                        max(math.ceil(reading.t_s), first_s),
+                    )
+                    count += 1
+        reader.filled += left
+        reader.gathered_mv += left * value_mv
+    return count
