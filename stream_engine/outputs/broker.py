@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 HOST = "127.0.0.1"
+SETTLE_S = 3
 
 
 @contextlib.asynccontextmanager
@@ -35,16 +36,31 @@ async def embedded_broker(port: int = 1883) -> AsyncIterator[str]:
             writer.transport.abort()
             del clients[task]
 
-    server = await asyncio.start_server(serve, sock=_listen(port))
+    listener = _listen(port)
+    # amqtt is slow: with a small buffer, a fast demo waits for it instead of running far ahead.
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 128 << 10)
+    server = await asyncio.start_server(serve, sock=listener)
     try:
-        yield f"mqtt://{HOST}:{server.sockets[0].getsockname()[1]}"
+        yield f"mqtt://{HOST}:{listener.getsockname()[1]}"
     finally:
         server.close()
+        await _settle(broker)
         for writer in clients.values():
             writer.transport.abort()
         if clients:
             await asyncio.wait(filter(None, clients), timeout=1)
         await broker.shutdown()
+
+
+async def _settle(broker: Any) -> None:
+    """Give subscribers a moment to take the last messages: amqtt's shutdown drops them."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(SETTLE_S):
+            while True:
+                await asyncio.sleep(0.01)
+                sending = any(not task.done() for task in broker._tasks_queue)
+                if not sending and broker._broadcast_queue.empty():
+                    return
 
 
 def _listen(port: int) -> socket.socket:

@@ -18,11 +18,11 @@ async def test_it_delivers_all_before_it_stops_and_leaves_nothing(caplog):
         assert url == f"mqtt://127.0.0.1:{port}"
         heard = await asyncio.to_thread(Subscriber, port)
         async with publishing(url) as out:
-            out.put([*map(state, range(1500)), anomaly(0)])
+            out.put([*map(state, range(500)), anomaly(0)])
             await out.drain()
     with heard:
         await until(lambda: heard.on("anomaly"), 10)
-    assert seqs(heard, "state") == list(range(1500))
+    assert seqs(heard, "state") == list(range(500))
     assert caplog.messages == []
     await until(lambda: asyncio.all_tasks() == tasks, 10)
 

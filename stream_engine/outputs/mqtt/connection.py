@@ -57,7 +57,11 @@ class Connection(aiomqtt.Client):
             keepalive=KEEPALIVE_S,
             max_inflight_messages=0,
             max_queued_incoming_messages=1000,
-            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+            socket_options=[
+                (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1),
+                # Left to itself, the system queues megabytes of states that cannot be dropped.
+                (socket.SOL_SOCKET, socket.SO_SNDBUF, 256 << 10),
+            ],
             logger=_quiet,
         )
         for future in (self._connected, self._disconnected):
