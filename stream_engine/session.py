@@ -149,7 +149,7 @@ class Session:
             if fed + BLOCK_READINGS < len(times_s):
                 until_s = min(until_s, math.ceil(times_s[fed + BLOCK_READINGS]) - 1)
             due = int(times_s.searchsorted(until_s, "right"))
-            self.intake.put(np.require(activity.readings[fed:due], READING, "CW"))
+            self.intake.put(np.require(activity.readings[fed:due], READING, ["C", "W"]))
             fed = due
             yield self.advance(until_s)
 

@@ -10,8 +10,9 @@ from stream_engine.messages.health import Health
 
 def schemas() -> dict[str, dict[str, Any]]:
     """By kind. A field's default is a convenience in Python: on the wire it is always there."""
-    found = {}
-    for kind, message in {**KINDS, "health": Health}.items():
+    found: dict[str, dict[str, Any]] = {}
+    types: dict[str, type] = {**KINDS, "health": Health}
+    for kind, message in types.items():
         found[kind] = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | json.schema(
             message
         )

@@ -41,7 +41,7 @@ class Table:
             t_s, live, beats_end, rhythm, hr_zone, power_zone = self._others(row)
             if live or silent_too:
                 new, first = beat_rows[first : int(beats_end)], int(beats_end)
-                state = State(
+                state = State(  # type: ignore[call-arg]
                     *("", "", 0, t_s, None),
                     *self._numbers(row),
                     [beat[0] for beat in new],

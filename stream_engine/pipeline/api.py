@@ -7,7 +7,6 @@ from collections.abc import AsyncGenerator, Collection, Iterator
 from pathlib import Path
 
 from stream_drivers.files import Hints, Source
-
 from stream_engine.messages import KINDS, Message
 from stream_engine.outputs.queue import MessageQueue
 from stream_engine.pipeline.live import Live

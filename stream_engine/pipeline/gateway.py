@@ -5,7 +5,6 @@ from pathlib import Path
 
 from stream_drivers.ble import BluetoothOff, check_bluetooth
 from stream_drivers.ble.rig import BluetoothRig
-
 from stream_drivers.errors import UserError
 from stream_engine.pipeline.clock import Clock
 from stream_engine.pipeline.live import Live

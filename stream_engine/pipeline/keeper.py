@@ -9,16 +9,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stream_drivers.errors import UserError
+from stream_engine.messages import Message, State, Step, Training
 from stream_engine.outputs.base import Output
 from stream_engine.pipeline.take import past_of
+from stream_engine.session import Session
 from stream_engine.settings.config import Config
 from stream_engine.store.athlete import AthleteStore
 from stream_engine.store.private import make_folder
-from stream_engine.store.recording import Head, Recorder, Recording
+from stream_engine.store.recording import Head, Player, Recorder, Recording
 
 log = logging.getLogger(__name__)
 SYNC_EVERY_S = 1.5  # so on every other tick
 RETRY_S = 60
+RESEND_S = 10
 OPEN = ".open"  # an empty file beside a recording that has yet to be closed and learned
 
 
@@ -30,6 +33,9 @@ class Kept:
     recorder: Recorder
     laps_s: list[float] = field(default_factory=list)
     marked: bool = False
+
+    def note_laps(self, messages: Sequence[Message]) -> None:
+        self.laps_s += [message.t_s for message in messages if type(message) is Step]
 
 
 class Keeper:
@@ -44,25 +50,50 @@ class Keeper:
 
     def begin(self, store: AthleteStore, head: Head) -> Kept:
         date = time.strftime("%Y-%m-%d-%H%M%S", time.localtime(head.start.start_unix_s))
-        kept = self.keep(store, store.recordings / f"{date}-{head.start.session_id}.rec")
+        kept = self._keep(store, store.recordings / f"{date}-{head.start.session_id}.rec")
         kept.recorder.add(head)
         return kept
 
-    def keep(self, store: AthleteStore, path: Path) -> Kept:
+    def _keep(self, store: AthleteStore, path: Path) -> Kept:
         self._recording.append(kept := Kept(store, Recorder(path)))
         return kept
 
-    def left_open(self, store: AthleteStore) -> Iterator[tuple[Path, Recording]]:
-        """The recordings that an earlier process did not finish with, oldest first."""
+    def left_open(
+        self, store: AthleteStore
+    ) -> Iterator[tuple[Kept, Recording, Player, list[Message]]]:
+        """Each recording that an earlier process left, played again, with the events of its end.
+
+        Those may not have reached an output.
+        """
         for mark in sorted(store.recordings.glob(f"*{OPEN}")):
+            path = mark.with_suffix(".rec")
             try:
-                yield (path := mark.with_suffix(".rec")), Recording.read(path)
-            except UserError as error:
-                log.warning("%s", error)
+                recording = Recording.read(path)
+                player = Player(Session(recording.head.start))
+                played = (message for tick in recording.ticks for message in player.play(tick))
+                events = [m for m in played if not isinstance(m, State | Training)]
+            except Exception as error:  # whatever it is, the gateway has to start
+                log.warning("Cannot carry on with %s, which is kept: %s", path.name, error)
                 mark.unlink()
+                continue
+            kept = self._keep(store, path)
+            kept.note_laps(events)
+            yield (
+                kept,
+                recording,
+                player,
+                [m for m in events if m.t_s > recording.last_s - RESEND_S],
+            )
 
     def ticked(self) -> None:
         self._ticked.set()
+
+    async def keep_up(self) -> None:
+        """In place of `ticked` when faster than real time, so that a kill loses no more ticks."""
+        if self._recording:
+            await self.write()
+            for output in self._outputs:
+                await output.save()
 
     async def keep_writing(self) -> None:
         while await self._ticked.wait():
@@ -140,6 +171,10 @@ class Keeper:
                 self._export(recording, kept)
         except UserError as error:
             log.error("%s", error)
+        except OSError:
+            raise
+        except Exception:  # or the gateway would meet the same fault at every start
+            log.exception("Cannot learn %s, which is kept", path)
         path.with_suffix(OPEN).unlink(missing_ok=True)
         if days := self._config.retention_days:
             for old in path.parent.glob("*.rec"):

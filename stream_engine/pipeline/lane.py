@@ -3,12 +3,11 @@
 import math
 import struct
 from dataclasses import dataclass
-from pathlib import Path
 
 from stream_drivers.gatt.receiver import Receiver, SensorChange
 from stream_drivers.readings import Reading
 from stream_drivers.rig import Rig
-from stream_engine.messages import Message, Sensor, State, Step, Training
+from stream_engine.messages import Message, Sensor
 from stream_engine.messages.coaching import Command
 from stream_engine.models.memory import Memory
 from stream_engine.pipeline.clock import Clock
@@ -21,7 +20,6 @@ from stream_engine.store.recording import End, Head, Player, Recording, Tick
 
 ECG_HZ = 130.0
 ACTIVE_S = 5  # a sign of life counts for this long
-RESEND_S = 10  # after a crash, this much of the session may not have reached an output
 PUT_AWAY_S = 3600  # of silence, after which a strap is no longer taken to be lying about
 MAX_COMMANDS = 16  # in one second
 MAX_READINGS = 8000
@@ -110,33 +108,25 @@ class Lane:
         """Carry on with a session that a killed process left, or close it."""
         messages: list[Message] = []
         if self._store:
-            for path, recording in self._venue.keeper.left_open(self._store):
-                messages += self.end(idle=False)
-                messages += self._recover(self._store, path, recording)
+            for kept, recording, player, unsure in self._venue.keeper.left_open(self._store):
+                messages += self.end(idle=False) + unsure + self._resume(kept, recording, player)
         return messages
 
-    def _recover(self, store: AthleteStore, path: Path, recording: Recording) -> list[Message]:
+    def _resume(self, kept: Kept, recording: Recording, player: Player) -> list[Message]:
         venue, head = self._venue, recording.head
-        player, kept = Player(Session(head.start)), venue.keeper.keep(store, path)
-        unsure: list[Message] = []
-        for tick in recording.ticks:
-            messages = player.play(tick)
-            kept.laps_s += [message.t_s for message in messages if type(message) is Step]
-            if tick.t_s > recording.last_s - RESEND_S:
-                unsure += [m for m in messages if not isinstance(m, State | Training)]
         away_s = venue.clock.tick_s - head.origin_s - recording.active_s
         if recording.end or head.boot != venue.clock.boot or away_s >= venue.idle_limit_s:
             end = recording.end or End(idle=recording.active_s > 0)
             if not recording.end:
                 kept.recorder.add(end)
             kept.recorder.ended = True
-            return unsure + player.close(end)
+            return player.close(end)
         self.player, self._kept, self._origin_s = player, kept, head.origin_s
         self._presence.seen_s = head.origin_s + recording.active_s
         self._commands = []  # a plan on the command line is already in the session
         self._set_ecg(True)
         pause = Tick(recording.last_s + 1, b"", active=False, commands=(Command("pause"),))
-        return unsure + self._play(pause)
+        return self._play(pause)
 
     def _begin(self, now_s: int, unix_offset_s: float) -> None:
         venue, settings, store = self._venue, self.settings, self._store
@@ -179,7 +169,7 @@ class Lane:
         messages = self.player.play(tick)
         if self._kept:
             self._kept.recorder.add(tick)
-            self._kept.laps_s += [message.t_s for message in messages if type(message) is Step]
+            self._kept.note_laps(messages)
         self._set_trainer(self.player.session.coach.trainer_power_w)
         return messages
 

@@ -175,7 +175,7 @@ class Live:
             self._lateness_s = max(self._lateness_s, clock.lateness_s())
             await self._send(self.tick(clock.tick_s))
             if clock.fast:
-                await self._keeper.write()
+                await self._keeper.keep_up()
             else:
                 self._keeper.ticked()
             systemd.watchdog()

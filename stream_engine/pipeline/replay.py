@@ -11,9 +11,8 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from stream_drivers.files import NoWorkout, Source
-
 from stream_drivers.errors import UserError
+from stream_drivers.files import NoWorkout, Source
 from stream_drivers.readings import Activity
 from stream_engine.kernels.rows import BLOCK_S
 from stream_engine.messages import Message

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from stream_drivers.files import Hints, NoWorkout, Source, find
 
 from stream_drivers.errors import UserError
+from stream_drivers.files import Hints, NoWorkout, Source, find
 from stream_engine.kernels.dual_logistic import PARAMS
 from stream_engine.kernels.rows import BLOCK_S
 from stream_engine.messages import Anomaly, Bout, Message
@@ -118,7 +118,7 @@ def _columns(kind: type[Message], messages: Sequence[Message]) -> Columns:
 
 
 def _parameters(bouts: Sequence[Bout]) -> Columns:
-    columns = {}
+    columns: Columns = {}
     for name in PARAMS:
         rows = [
             (b.params[name], *b.ci95[name]) if b.params and b.ci95 else [None] * 3 for b in bouts

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec import structs
-from stream_drivers.files import Hints, Source
 
+from stream_drivers.files import Hints, Source
 from stream_drivers.readings import Activity, Sport
 from stream_engine.kernels.rows import BLOCK_S
 from stream_engine.messages import KINDS, Message

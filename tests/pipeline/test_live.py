@@ -11,9 +11,9 @@ import stream_engine
 from stream_drivers.errors import UserError
 from stream_drivers.readings import Channel, Reading
 from stream_drivers.simulated.rig import Faults, Scenario, SimulatedRig
+from stream_engine.coaching import plans
 from stream_engine.messages.coaching import Command
 from stream_engine.messages.gateway import SensorCommand
-from stream_engine.coaching import plans
 from stream_engine.outputs.base import Output
 from stream_engine.pipeline.clock import SimulatedClock
 from stream_engine.pipeline.demo import config_for
