@@ -1,0 +1,102 @@
+"""The Bayesian model: its priors, its noise, and the beats in the form that the kernel takes."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from stream_drivers.errors import UserError
+from stream_drivers.readings import Floats, Rows
+from stream_engine.analysis.fit.noise import covariance_along
+from stream_engine.analysis.fit.series import Beats
+from stream_engine.kernels.dual_logistic import BETA, SIGNS, TAU, C, Seven, curve, to_free
+from stream_engine.kernels.posterior import MAX_BINS, MODEL, SIZE, fill_slopes
+
+Noise = Literal["correlated", "white"]
+PriorName = Literal["weak", "paper", "tutorial"]
+
+BIN_S = 8.0
+LEAST_NOISE_MS = 0.3  # that of rounding to whole ms; it keeps a noiseless table fittable
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Independent normal priors, in the order of `PARAMS`, cut off where a sign would be wrong.
+
+    With `logs`, they are on log −β, log −λ, log −φ and log δ instead.
+    """
+
+    mean: Seven
+    sd: Seven
+    logs: bool = False
+
+
+def named_prior(name: PriorName, beats: Beats, guess: Seven) -> Prior:
+    start, end = beats.span_min
+    level, spread = float(beats.rr_ms.mean()), float(beats.rr_ms.std())
+    if name == "weak":
+        typical = 850.0, -330.0, 0.85, -3.0, -2.3, guess[TAU], 3.0
+        return Prior(to_free(typical), (400, 0.6, 0.5, 0.7, 0.7, end - start, 0.9), logs=True)
+    if name == "paper":  # stated for z-scored intervals
+        mean = level + spread, -2.5 * spread, 0.8, -2, -2, 5, 5
+        return Prior(mean, (spread / 2, spread / 2, 0.2, 0.5, 0.5, 0.5, 0.5))
+    if name == "tutorial":
+        return Prior((800, -300, 0.8, -3, -2, 6, 3), (100, 30, 0.01, 0.5, 0.5, 0.5, 0.5))
+    raise UserError(f"no prior is called {name!r}: use weak, paper or tutorial")
+
+
+def build(beats: Beats, guess: Seven, prior: Prior, noise: Noise) -> Rows:
+    """One `MODEL` row. `guess` is a curve close to the beats, such as the point fit."""
+    if noise not in ("correlated", "white"):
+        raise UserError(f"no noise model is called {noise!r}: use correlated or white")
+    if not (np.isfinite([prior.mean, prior.sd]).all() and min(prior.sd) > 0):
+        raise UserError("a prior needs finite means, and deviations above 0")
+    start, end = beats.span_min
+    # Averaging the residuals, not the beats, keeps the curve's bend within a bin out of its mean.
+    errors = replace(beats, rr_ms=beats.rr_ms - curve(beats.t_min, guess))
+    t_min, mean_errors, counts = errors.binned(max(BIN_S / 60, (end - start) / (MAX_BINS - 1)))
+    within_ms2 = max(errors.rr_ms @ errors.rr_ms - counts @ mean_errors**2, 0)
+
+    model, bins = np.zeros(1, MODEL), len(t_min)
+    row = model[0]
+    row["bins"], row["count"], row["trust"] = bins, len(beats), 1
+    row["t_min"][:bins], row["root_beats"][:bins] = t_min, np.sqrt(counts)
+    row["rr_ms"][:bins] = curve(t_min, guess) + mean_errors
+    row["scatter_ms2"] = within_ms2 + len(beats) * LEAST_NOISE_MS**2
+    row["mean"], row["sd"], row["natural"] = prior.mean, prior.sd, not prior.logs
+    row["sigma_scale_ms"] = max(beats.rr_ms.std(), LEAST_NOISE_MS)
+    if noise == "correlated" and counts @ mean_errors**2 > bins * LEAST_NOISE_MS**2:
+        _allow_for_correlation(row, guess)
+    return model
+
+
+def _allow_for_correlation(row: np.void, guess: Seven) -> None:
+    """Bend the likelihood to the sandwich covariance, as Chandler and Bate (2007) propose."""
+    bins = row["bins"]
+    t_min, root_beats, slopes = row["t_min"][:bins], row["root_beats"][:bins], np.empty((bins, 7))
+    fill_slopes(t_min, guess, slopes)
+    basis, level_ms = np.linalg.qr(slopes * root_beats[:, None])[0], curve(t_min, guess)
+    errors = (row["rr_ms"][:bins] - level_ms) * root_beats
+    variances, axes = np.linalg.eigh(covariance_along(basis, errors, t_min, level_ms, root_beats))
+    inflations = variances * row["count"] / (row["scatter_ms2"] + errors @ errors)
+    row["trust"] = 1 / inflations.mean()
+    row["directions"][:, :bins], row["extra"] = (basis @ axes).T, 1 / inflations - row["trust"]
+    # The sandwich has allowed for the seven parameters, so σ must not do so again.
+    row["count"] = row["trust"] * row["count"] + SIZE
+
+
+def to_point(params: Seven, sigma_ms: float) -> Floats:
+    """The sampler's coordinates."""
+    point = np.append(to_free(params), np.log(sigma_ms))
+    point[C] = params[BETA] * (1 - params[C])
+    return point
+
+
+def from_points(points: Floats) -> Floats:
+    """The seven parameters and σ of each point, along the last axis."""
+    values = points.copy()
+    for k, sign in enumerate((*SIGNS, 1)):
+        if sign:
+            values[..., k] = sign * np.exp(values[..., k])
+    values[..., C] = 1 - values[..., C] / values[..., BETA]
+    return values

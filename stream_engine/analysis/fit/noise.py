@@ -1,0 +1,54 @@
+"""How far correlated noise can move a least-squares curve.
+
+Writing the correlation into the likelihood itself fails on real beats: the curve then chases the
+sharp corner at the onset, and leaves the rest of the dip to the noise. So the fit stays a
+least-squares one, and only its spread follows the noise: a sandwich covariance.
+"""
+
+import itertools
+
+import numpy as np
+
+from stream_drivers.readings import Floats
+from stream_engine.kernels.wander import BIN, CANDIDATE, weigh
+
+# The noise models are every mix of these. Slow wander that is too faint to detect would only
+# widen every interval, so it is either absent or strong.
+POWERS = (0.0, 1.5, 3.0)  # short-term noise grows as this power of the RR interval
+FAST_MEMORIES_S = (4.0, 9.0, 20.0)
+SLOW_MEMORY_S = 120.0
+FAST_RATIOS = (0.0, 0.3, 1.0, 4.0, 100.0)  # of its variance to that of a bin's white noise
+SLOW_RATIOS = (0.0, 0.6, 2.0)  # of its variance to that of the other two
+SLOW_ODDS = 0.1  # of each strength of slow wander against none, before the beats are seen
+
+
+def covariance_along(
+    basis: Floats, errors: Floats, t_min: Floats, level_ms: Floats, root_beats: Floats
+) -> Floats:
+    """The covariance of `basis.T @ noise`, averaged over the noise models by how well they fit.
+
+    A row is a bin, times the root of its count. `basis` is an orthonormal one of the slopes.
+    """
+    ratios = np.array(list(itertools.product(FAST_RATIOS, SLOW_RATIOS)))
+    ratios[:, 1] *= 1 + ratios[:, 0]
+    apart_s = 60 * np.abs(t_min - t_min[:, None])
+    correlations = {s: np.exp(-apart_s / s) for s in (*FAST_MEMORIES_S, SLOW_MEMORY_S)}
+    bins = np.zeros(len(t_min), BIN)
+    bins["columns"] = np.column_stack([basis, errors])
+    scores, covariances = [], []
+    for power, fast_s in itertools.product(POWERS, FAST_MEMORIES_S):
+        size, reach = (level_ms / level_ms.mean()) ** power, root_beats / root_beats.mean()
+        bins["white"], bins["reach"] = size**2, np.column_stack([size * reach, reach])
+        parts = []
+        for k, memory_s in enumerate((fast_s, SLOW_MEMORY_S)):
+            bins["kept"][1:, k] = correlations[memory_s].diagonal(1)
+            seen = basis.T * bins["reach"][:, k]
+            parts.append(seen @ correlations[memory_s] @ seen.T)
+        candidates = np.zeros(len(ratios), CANDIDATE)
+        candidates["variances"] = ratios
+        weigh(bins, candidates)
+        shapes = (basis.T * size**2) @ basis + np.tensordot(ratios, np.array(parts), 1)
+        scores.append(candidates["log_likelihood"] + np.log(SLOW_ODDS) * (ratios[:, 1] > 0))
+        covariances.append(candidates["unit_ms2"][:, None, None] * shapes)
+    weights = np.exp(np.concatenate(scores) - np.max(scores))
+    return np.tensordot(weights / weights.sum(), np.concatenate(covariances), 1)
