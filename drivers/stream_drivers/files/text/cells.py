@@ -19,18 +19,31 @@ _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "---",
 class Cells:
     """One column."""
 
-    def __init__(self, data: bytes, spans: scan.Spans) -> None:
+    def __init__(self, data: bytes | memoryview, spans: scan.Spans) -> None:
         self.data, self.spans = data, spans
 
     def __len__(self) -> int:
         return len(self.spans)
 
-    def __getitem__(self, rows: slice | NDArray[np.bool_]) -> "Cells":
+    def __getitem__(self, rows: slice) -> "Cells":
         return Cells(self.data, self.spans[rows])
 
     def text(self, row: int) -> str:
         start, end = self.spans[row].tolist()
-        return self.data[start:end].decode(errors="replace").strip().strip("\"'").strip()
+        return str(self.data[start:end], errors="replace").strip().strip("\"'").strip()
+
+    def line(self, row: int) -> str:
+        """The whole line in which the cell stands."""
+        start = int(self.spans[row, 0])
+        before = re.split(rb"[\r\n]", self.data[max(0, start - 4096) : start])[-1]
+        after = re.split(rb"[\r\n]", self.data[start : start + 4096], maxsplit=1)[0]
+        return (before + after).decode(errors="replace")
+
+    def replaced(self, numbers: Floats) -> "Cells":
+        """The same rows, with other numbers."""
+        cells = Cells(self.data, self.spans)
+        cells.__dict__["_parsed"] = numbers, []
+        return cells
 
     def sample(self) -> list[str]:
         """The first few cells that hold a digit."""
@@ -72,8 +85,10 @@ class Cells:
         return values, unread
 
 
-def split(data: bytes, separator: str, columns: Iterable[int]) -> dict[int, Cells]:
-    """These columns of every row."""
+def split(
+    data: bytes | memoryview, separator: str, columns: Iterable[int], runs_on: bool = False
+) -> dict[int, Cells]:
+    """These columns of every row. With `runs_on`, the last takes in the rest of its line."""
     wanted = sorted(set(columns))
     slots = np.full(wanted[-1] + 1, -1, np.int64)
     slots[wanted] = range(len(wanted))
@@ -81,7 +96,7 @@ def split(data: bytes, separator: str, columns: Iterable[int]) -> dict[int, Cell
     lines = scan.count_lines(text)
     check_rows(lines)
     spans = np.empty((len(wanted), lines, 2), np.int32)
-    rows = scan.find_cells(text, ord(separator), slots, spans)
+    rows = scan.find_cells(text, ord(separator), slots, runs_on, spans)
     return {column: Cells(data, spans[slot, :rows]) for slot, column in enumerate(wanted)}
 
 

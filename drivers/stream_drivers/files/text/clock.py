@@ -1,6 +1,7 @@
 """A table's column of time, as seconds: numbers in any unit, clock times, or dates."""
 
 import re
+import time
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -13,21 +14,50 @@ from stream_drivers.files.text.cells import Cells
 from stream_drivers.readings import Floats
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
-_UNIX_S = (6e8, 4e9)  # 1989 to 2096
+_UNIX_S = (9.5e8, 4e9)  # 2000 to 2096
 _SPREADSHEET_DAYS = (32_000, 73_000)
 _DAY_S, _HOUR_S = 86400.0, 3600.0
+_LEAST_RESTART_S = 10.0
 _MAX_BAD_DATES = 1000
+
+
+# With no unit named, the step between rows gives it: by kind of table, the believable steps.
+_STEPS = {
+    "": {"s": (0.05, 120.0), "ms": (200.0, 60_000.0), "min": (0.016, 0.0175)},
+    "rr": {"s": (0.05, 60.0), "ms": (100.0, 60_000.0), "min": (0.001, 0.04)},
+    "ecg": {"s": (5e-5, 0.03), "ms": (1.5, 30.0), "us": (900.0, 3e4), "ns": (9e5, 3e7)},
+}
 
 
 class Clock(NamedTuple):
     t_s: Floats  # NaN in a row that has no time
-    epoch_unix_s: float | None = None  # the date at which it read 0
-    warning: str = ""
-    is_wall: bool = False  # it runs on through pauses
+    is_dated: bool = False  # its times are Unix times
+    warning: str = ""  # that the day is in doubt
+
+    @property
+    def ticks(self) -> bool:
+        """Whether it tells rows apart, as a bare date or a time with no seconds does not."""
+        head = self.t_s[:4000][np.isfinite(self.t_s[:4000])]
+        steps = np.abs(np.diff(head))
+        return len(head) < 3 or (bool(steps.any()) and (steps.all() or typical_step(head) < 59))
 
 
-def read(cells: Cells, unit: str, hints: Hints, expected_step_s: tuple[float, float]) -> Clock:
-    """`expected_step_s` is the range of steps that is believable, which settles a missing unit."""
+def epoch_of(chosen: Clock | None, dated: Clock) -> float | None:
+    """The date at which the chosen clock read 0, by another that has dates."""
+    both = np.flatnonzero(np.isfinite(dated.t_s + (chosen.t_s if chosen else 0)))
+    if dated.warning or not len(both):
+        return None
+    date_s, time_s = float(dated.t_s[both[0]]), float(chosen.t_s[both[0]]) if chosen else 0.0
+    is_day_alone = not dated.ticks and time.localtime(np.clip(date_s, 0, _UNIX_S[1]))[3:6] == (
+        0,
+        0,
+        0,
+    )
+    return date_s if is_day_alone and time_s < _DAY_S else date_s - time_s
+
+
+def read(cells: Cells, unit: str, hints: Hints, of: str) -> Clock:
+    """`of` is "rr" or "ecg" for a table of those, and otherwise empty."""
     sample = cells.sample()
     if not sample:
         return Clock(np.full(len(cells), np.nan))
@@ -35,7 +65,7 @@ def read(cells: Cells, unit: str, hints: Hints, expected_step_s: tuple[float, fl
         return _dated(cells, sample[0], hints)
     if sum(":" in text for text in sample) > len(sample) / 2:
         return _undated(cells, sample, unit)
-    return _counted(cells.numbers, hints.time_unit or unit, expected_step_s)
+    return _counted(cells.numbers, hints.time_unit or unit, _STEPS[of])
 
 
 def typical_step(t_s: Floats) -> float:
@@ -46,29 +76,25 @@ def typical_step(t_s: Floats) -> float:
     return float(steps[(len(steps) - 1) // 2]) if len(steps) else np.nan
 
 
-def _counted(values: Floats, unit: str, expected_step_s: tuple[float, float]) -> Clock:
+def _counted(values: Floats, unit: str, steps: dict[str, tuple[float, float]]) -> Clock:
     head = values[:400][np.isfinite(values[:400])]
     if not len(head):
         return Clock(values)
     level, step = np.sort(head)[len(head) // 2], typical_step(values)
     for name in [unit] if unit in _SECONDS else ["s", "ms", "us", "ns"]:
         if _UNIX_S[0] < level * _SECONDS[name] < _UNIX_S[1]:
-            return Clock(values * _SECONDS[name], 0.0, is_wall=True)
-    if unit in _SECONDS:
-        t_s = values * _SECONDS[unit]
-        return Clock(_unrounded(t_s) if unit in ("min", "h") else t_s)
-    if _SPREADSHEET_DAYS[0] < level < _SPREADSHEET_DAYS[1] and step < 1e-3:
+            return Clock(values * _SECONDS[name], is_dated=True)
+    if not unit and _SPREADSHEET_DAYS[0] < level < _SPREADSHEET_DAYS[1] and not step > 1e-3:
         day = datetime(1899, 12, 30) + timedelta(days=int(level))
-        return Clock(np.round((values - int(level)) * _DAY_S, 3), day.timestamp(), is_wall=True)
-    low, high = expected_step_s
-    fits = [name for name in _SECONDS if low <= step * _SECONDS[name] <= high]
-    if "s" in fits or np.isnan(step):
-        return Clock(values)
-    if fits and (fits[0] in ("ms", "us", "ns") or high < 4 * low):
-        return Clock(values * _SECONDS[fits[-1] if fits[-1] == "ms" else fits[0]])
-    raise UserError(
-        f"its times step by {step:g} and have no unit; give --time-unit ms, s, min or h"
-    )
+        return Clock(np.round((values - int(level)) * _DAY_S, 3) + day.timestamp(), is_dated=True)
+    if unit not in _SECONDS:
+        fits = (name for name, (low, high) in steps.items() if not (step < low or step > high))
+        if not (unit := next(fits, "")):
+            raise UserError(
+                f"its times step by {step:g} and have no unit; give --time-unit ms, s, min or h"
+            )
+    t_s = values * _SECONDS[unit]
+    return Clock(_run_on(_unrounded(t_s) if unit in ("min", "h") else t_s, restarts=True))
 
 
 def _unrounded(t_s: Floats) -> Floats:
@@ -85,24 +111,33 @@ def _undated(cells: Cells, sample: list[str], unit: str) -> Clock:
         t_s = t_s * (60 if sample[0].count(":") == 1 else 1) % (_DAY_S / 2)
         known = np.flatnonzero(np.isfinite(t_s))
         afternoon = (rests == rests[known[0]]) == ("p" in sample[0].lower()) if len(known) else 0
-        return Clock(_unwrapped(t_s + afternoon * _DAY_S / 2))
+        return Clock(_run_on(t_s + afternoon * _DAY_S / 2, restarts=False))
     if (rests == 0).any():
         t_s[rests != 0] = np.nan  # such as a total below the rows
-    return Clock(_unwrapped(t_s * 60 if unit == "h:mm" else t_s))
+    return Clock(_run_on(t_s * 60 if unit == "h:mm" else t_s, restarts=True))
 
 
-def _unwrapped(t_s: Floats) -> Floats:
-    """Run on through midnight, the hour of an `mm:ss` clock, and the end of summer time."""
+def _run_on(t_s: Floats, restarts: bool) -> Floats:
+    """Run on where the clock steps back: at midnight, at the hour of an `mm:ss` clock, at the end
+    of summer time and, if it `restarts`, where a stopwatch goes back to its start."""
+    if not (t_s[1:] < t_s[:-1]).any() and not np.isnan(t_s).any():
+        return t_s
     known = np.flatnonzero(np.isfinite(t_s))
     steps = np.diff(t_s[known])
-    back = np.flatnonzero(steps < 60 - _HOUR_S)
-    if not 0 < len(back) <= max(1, len(steps) / 50):
+    back = np.flatnonzero(steps < -_LEAST_RESTART_S)
+    if not 0 < len(back) <= max(1, len(steps) / 10):  # more is a shuffled table
         return t_s
-    jumps = np.zeros(len(t_s))
+    jumps, step_s = np.zeros(len(t_s)), np.nan_to_num(typical_step(t_s))
     for at in back.tolist():
-        if abs(steps[max(at - 1, 0) : at + 2].sum()) > 60:  # not one wild row
-            wrap_s = _HOUR_S if steps[at] >= -_HOUR_S else _DAY_S
-            jumps[known[at + 1]] = wrap_s if -wrap_s <= steps[at] < -0.75 * wrap_s else 0
+        row, step = known[at + 1], steps[at]
+        if at + 1 == len(steps) or max(steps[max(at - 1, 0)], steps[at + 1]) > -step / 2:
+            continue  # one wild row
+        if -_HOUR_S <= step < 60 - _HOUR_S:
+            jumps[row] = _HOUR_S
+        elif -_DAY_S <= step < -_DAY_S / 2 and t_s[row] > step_s:
+            jumps[row] = _DAY_S
+        elif restarts and t_s[row] <= 3 * step_s:
+            jumps[row] = _DAY_S if 0 < step + _DAY_S < 60 else step_s - step
     return t_s + np.cumsum(jumps)
 
 
@@ -121,10 +156,10 @@ def _dated(cells: Cells, first: str, hints: Hints) -> Clock:
         known = t_s[np.isfinite(t_s)]
         options.append((float(np.ptp(known)) if len(known) else np.inf, t_s))
     options.sort(key=lambda option: option[0])  # past midnight, the wrong order leaps a month
-    t_s = _unwrapped(options[0][1])
+    t_s = _run_on(options[0][1], restarts=False)
     if len(options) > 1 and options[1][0] - options[0][0] < _DAY_S:
-        return Clock(t_s, None, dates.ambiguous(first), is_wall=True)
-    return Clock(t_s, 0.0, is_wall=True)
+        return Clock(t_s, True, dates.ambiguous(first))
+    return Clock(t_s, is_dated=True)
 
 
 def _run_dates(cells: Cells, starts: list[int], order: str) -> Floats:

@@ -13,7 +13,8 @@ from stream_drivers.readings import Floats
 
 _USUAL_MS = (230.0, 3000.0)  # a median outside this is not a heart's
 _EXACT_S = 0.011  # times that are kept to a hundredth of a second still count as exact
-_SEVERAL = re.compile(r"[\[(]?(?:(?:\d+(?:\.\d+)?|None)(?:[\s,;|:]+|[\])]?$))*[\])]?")
+_LEAST_DROPOUT_S = 0.2
+_SEVERAL = re.compile(r"[\[(]?(?:(?:\d++(?:\.\d++)?|None)(?![\d.])[\s,;|:]*+)*+[\])]?")
 
 
 def spread(cells: Cells) -> tuple[Floats, np.ndarray, list[int]]:
@@ -52,32 +53,27 @@ def in_ms(values: Floats, unit: str, hints: Hints) -> Floats:
     return np.round(values * 1000, 6) if unit == "s" else values
 
 
-def add(draft: Draft, rr_ms: Floats, stamps_s: Floats, alone: bool) -> None:
+def add(draft: Draft, rr_ms: Floats, stamps_s: Floats, trusted: Flags, alone: bool) -> None:
     """Add stamped intervals. If they are `alone` in the file, it starts as a list of them does."""
-    if len(stamps_s) > 1 and (np.diff(stamps_s) < 0).mean() > 0.3:  # newest first, or shuffled
-        order = np.argsort(stamps_s, kind="stable")
-        rr_ms, stamps_s = rr_ms[order], stamps_s[order]
+    if _mostly(np.diff(stamps_s) < 0, 0.35):  # newest first, or shuffled
+        order = len(stamps_s) - 1 - np.argsort(-stamps_s, kind="stable")[::-1]
+        rr_ms, stamps_s, trusted = rr_ms[::-1][order], stamps_s[::-1][order], trusted[::-1][order]
     rr_s, steps_s = rr_ms / 1000, np.diff(stamps_s[:64])
-    ending = _mostly(np.abs(steps_s - rr_s[1:64]) < _EXACT_S)
-    opening = _mostly(np.abs(steps_s - rr_s[: len(steps_s)]) < _EXACT_S)
-    if ending or opening:
-        errors = [np.abs(steps_s - rr_s[i : len(steps_s) + i]) for i in (0, 1)]
-        t_s = stamps_s + rr_s if np.mean(errors[0] < errors[1]) > 0.5 else stamps_s
-        t_s = np.maximum.accumulate(t_s)
-        breaks = np.append(False, np.diff(t_s) - rr_s[1:] > 0.2)
-    elif len(steps_s) > 8 and _mostly(
-        np.abs(steps_s / np.median(steps_s).clip(1e-6) - 1) < 0.05, 0.97
-    ):
-        draft.cover(stamps_s)  # an even grid: samples of the tachogram, each at its own time
-        draft.add_beats(stamps_s, rr_ms)
-        return
+    if_ending, if_opening = (np.abs(steps_s - rr_s[i : len(steps_s) + i]) for i in (1, 0))
+    opens_s = rr_s[0]
+    if _mostly(if_ending < _EXACT_S, 0.8) or _mostly(if_opening < _EXACT_S, 0.8):
+        opening = (if_opening < if_ending).sum() > (if_ending < if_opening).sum()
+        t_s = np.maximum.accumulate(stamps_s + rr_s if opening else stamps_s)
+        breaks = np.append(False, np.diff(t_s) - rr_s[1:] > _LEAST_DROPOUT_S)
+    elif len(steps_s) > 8 and _mostly(np.abs(steps_s - np.median(steps_s)) < 0.05 * steps_s, 0.9):
+        # An even grid holds samples of the intervals, each at its own time, and not beats.
+        t_s, breaks, opens_s = np.maximum.accumulate(stamps_s), np.zeros(len(rr_s), np.bool_), 0.0
     else:
-        t_s, breaks = beats.place(rr_ms, stamps_s)
-    if alone or t_s[0] < draft.first_s:
-        draft.cover(t_s[:1] - rr_s[0] if alone else t_s[:1])
-    draft.cover(t_s[-1:])
-    draft.add_beats(t_s, rr_ms, breaks)
+        t_s, breaks = beats.place(rr_ms, stamps_s, stamps_s, -np.inf if alone else draft.first_s)
+    draft.cover(np.array([t_s[0] - opens_s * alone, t_s[-1]]))
+    breaks[1:] |= ~trusted[:-1]
+    draft.add_beats(t_s[trusted], rr_ms[trusted], breaks[trusted])
 
 
-def _mostly(flags: Flags, share: float = 0.8) -> bool:
+def _mostly(flags: Flags, share: float) -> bool:
     return bool(flags.sum() >= share * len(flags))

@@ -24,6 +24,7 @@ class Layout:
     names: list[str]  # every cell of the header, or of the first row of bare numbers
     body: int  # the offset of the first row
     above: list[str]  # the lines before the header
+    is_wider: bool = False  # its rows have more cells than its header
 
 
 def find(data: bytes) -> Layout:
@@ -42,7 +43,9 @@ def find(data: bytes) -> Layout:
     untimed = None
     for at, line in enumerate(lines):
         if not _NUMERIC.fullmatch(line) and (header := _header(line, lines[at + 1 : at + 9])):
-            layout = Layout(*header, matches[at].end(), lines[:at])
+            separator, _, names = header
+            is_wider = any(len(cut(row, separator)) > len(names) for row in lines[at + 1 :])
+            layout = Layout(*header, matches[at].end(), lines[:at], is_wider)
             if any(h.role in ("time", "date", "rr") for h in layout.headings.values()):
                 return layout
             untimed = layout
@@ -56,7 +59,7 @@ def find(data: bytes) -> Layout:
             if at and len(names) > 2:
                 break
             return Layout(separator, {}, names, matches[at].start(), lines[:at])
-    raise NoWorkout("has no column of heart rate, power, RR intervals or ECG")
+    raise NoWorkout("has no table of heart rate, power, RR intervals or ECG")
 
 
 def cut(line: str, separator: str) -> list[str]:
@@ -74,51 +77,55 @@ def cut(line: str, separator: str) -> list[str]:
 
 def _header(line: str, below: list[str]) -> tuple[str, dict[int, Heading], list[str]] | None:
     """The line as a header, cut by whichever separator gives the most known columns."""
-    line = line.lstrip("#% ")
-    options = [(s, cut(line, s)) for s in _SEPARATORS if s in line]
-    options.insert(0, ("\n", [line]))  # one column, in which a comma is a decimal mark
-    if " " in line and re.search(r"\S  +\S", line):
-        options.append((" ", re.split(r"  +", line.strip())))
-    best = None
-    for separator, names in options:
-        if separator == "\n" and re.search(r"[\t;,|]", line):
-            continue
-        rows = [cut(row, "\t" if separator == "\n" else separator) for row in below]
-        if rows and not any(map(_NUMBER_FIRST.match, rows[0])):  # perhaps a row of units
-            units = itertools.chain(rows[0], itertools.repeat(""))
-            names = [
-                f"{n} ({u})" if 0 < len(u) < 9 else n for n, u in zip(names, units, strict=False)
-            ]
-        headings = {i: h for i, name in enumerate(names) if len(name) < 80 and (h := heading(name))}
-        if _heads(headings, rows, separator, len(names)) and len(headings) > len(
-            best[1] if best else ()
-        ):
-            best = separator, headings, names
+    line = line.lstrip("#% ").removeprefix("col,")  # X-trainer starts its header with a label
+    ways = [(separator, cut(line, separator)) for separator in _SEPARATORS if separator in line]
+    if not re.search(r"[\t;,|]", line):
+        ways.insert(0, ("\t", [line.strip('" ')]))  # one column, in which a comma is a decimal mark
+        ways.append((" ", re.split("  +", line.strip())))
+    best: tuple[str, dict[int, Heading], list[str]] | None = None
+    for separator, names in ways:
+        headings = _headings(names, cut(below[0], separator) if below else [])
+        roles = {found.role for found in headings.values()}
+        useful = roles & SIGNALS or {"event", "value", "time"} <= roles
+        if useful and len(headings) > (len(best[1]) if best else 0):
+            rows = [cut(row, separator) for row in below]
+            rows = [row for row in rows if any(map(_NUMBER_FIRST.match, row))]
+            if _fits(rows, separator, len(names), headings):
+                best = separator, headings, names
     return best
 
 
-def _heads(headings: dict[int, Heading], rows: list[list[str]], separator: str, width: int) -> bool:
-    roles = {h.role for h in headings.values()}
-    if {"event", "value", "time"} <= roles:
-        return True
-    if not roles & SIGNALS:
+def _headings(names: list[str], below: list[str]) -> dict[int, Heading]:
+    if [name.lower() for name in names] == ["duration", "offline"]:  # Polar Flow's RR export
+        return {0: Heading("rr", "ms", 0)}
+    units = (
+        [] if any(map(_NUMBER_FIRST.match, below)) else below
+    )  # they may have a row of their own
+    found = (
+        (len(unit) < 9 and heading(f"{name} ({unit})")) or heading(name) if len(name) < 80 else None
+        for name, unit in zip(names, itertools.chain(units, itertools.repeat("")), strict=False)
+    )
+    return {column: head for column, head in enumerate(found) if head}
+
+
+def _fits(rows: list[list[str]], separator: str, width: int, headings: dict[int, Heading]) -> bool:
+    """Whether these rows of numbers belong to that header: a title can hold a known word too."""
+    if not rows:
         return False
-    rows = [row for row in rows if any(_NUMBER_FIRST.match(cell) for cell in row)]
-    if separator in "\n ":  # a title has words too, so ask for an exact fit
-        cells = [row if separator == " " else row[0].split() for row in rows]
-        return bool(rows) and (
-            all(len(row) == width for row in cells[-3:]) or width == 1 == len(rows[0])
+    if width == 1:
+        return all(len(re.findall(r"[\d.,]+", " ".join(row))) <= 1 for row in rows[:3])
+    if separator == " ":
+        return all(len(row) == width for row in rows[:3])
+    wider = [row for row in rows if len(row) > width and "." not in "".join(row)]
+    last = headings.get(width - 1)
+    if separator == "," and len(wider) > len(rows) / 2 and not (last and last.role == "rr"):
+        if len(headings) == 1:
+            return False
+        raise UserError(
+            "its rows have more cells than its header, as if commas were both separators and "
+            "decimal marks; save it with semicolons"
         )
-    if len(roles) == 1 and not all(len(row) >= min(width, 2) for row in rows[:2]):
-        return False
-    wider = [row for row in rows if len(row) > width]
-    if separator == "," and "rr" not in roles and len(wider) > len(rows) / 2:
-        if not any("." in cell for row in wider for cell in row):
-            raise UserError(
-                "its rows have more cells than its header, as if commas were both separators and "
-                "decimal marks; save it with semicolons"
-            )
-    return any(len(row) > min(headings) for row in rows)
+    return len(headings) > 1 or any(len(row) > max(1, *headings) for row in rows) or width == 2
 
 
 def _bare_separator(rows: list[str]) -> str:

@@ -6,7 +6,18 @@ import unicodedata
 from typing import Literal, NamedTuple
 
 Role = Literal[
-    "time", "date", "hr", "power", "cadence", "speed", "rr", "ecg", "event", "value", "blocker"
+    "time",
+    "date",
+    "hr",
+    "power",
+    "cadence",
+    "speed",
+    "balance",
+    "rr",
+    "ecg",
+    "event",
+    "value",
+    "blocker",
 ]
 SIGNALS: set[Role] = {"hr", "power", "rr", "ecg"}
 
@@ -20,8 +31,8 @@ class Heading(NamedTuple):
 # Spelled without case, accents, spaces or punctuation; the better name comes first.
 _NAMES: dict[Role, str] = {
     "time": "timestamp datetime dateandtime datetimeutc timestamputc utc utctime timeutc isotime "
-    "unixtime unixtimestamp unix epoch epochtime timeunix localtime timestamplocal timeofday "
-    "sensortimestamp phonetimestamp elapsed elapsedtime timeelapsed time t ts sampletime "
+    "timestampepoch unixtime unixtimestamp unix epoch epochtime timeunix localtime timestamplocal timeofday "
+    "sensortimestamp phonetimestamp elapsedtimetotal elapsed elapsedtime timeelapsed time t ts sampletime "
     "timeoffset offset sincestart timesincestart relativetime reltime beat beattime ridetime "
     "totaltime timer timertime duration clock zeit zeitstempel uhrzeit temps heure tiempo hora "
     "tempo tijd tid",
@@ -34,9 +45,10 @@ _NAMES: dict[Role, str] = {
     "trittfrequenz kadenz cadencia cadenza cadans",
     "speed": "enhancedspeed speed spd spdinstspeed velocity velocitysmooth geschwindigkeit vitesse "
     "velocidad snelheid",
+    "balance": "balancepercent",
     "rr": "rr rri rrs rrinterval rrintervals rrintervall rtor ibi ibis interbeatinterval nn nni "
     "nninterval nnintervals ppi ppinterval ppintervals",
-    "ecg": "ecg ekg ecgsignal ecgraw rawecg ecgwaveform ecg1 mlii leadii lead2 leadi lead1",
+    "ecg": "ecg ekg yv ecgsignal ecgraw rawecg ecgwaveform ecg1 mlii leadii lead2 leadi lead1",
     "event": "event",
     "value": "value",
     "blocker": "blocker",
@@ -108,6 +120,9 @@ def _named(name: str, unit: str) -> Heading | None:
     if name not in _BY_NAME:
         return None
     role, rank = _BY_NAME[name]
+    if name in ("beat", "offset") and not unit:  # may just as well count the rows
+        return None
+    unit = "m/s" if name in ("enhancedspeed", "spdinstspeed", "velocitysmooth") else unit
     return Heading(role, unit if unit in _UNITS_OF.get(role, ()) else "", rank)
 
 

@@ -13,7 +13,7 @@ Spans = NDArray[np.int32]  # the last axis is a cell's start and end
 EMPTY, WHOLE, FRACTION, GROUPED, TEXT = range(5)
 
 _TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _APOSTROPHE = b"\t\n\r \"#'"
-_PLUS, _COMMA, _MINUS, _DOT, _ZERO, _NINE, _COLON, _E = b"+,-.09:e"
+_PLUS, _COMMA, _MINUS, _DOT, _ZERO, _NINE, _COLON, _SEMICOLON, _BAR, _E = b"+,-.09:;|e"
 _MAX_QUOTED = 4096  # a quote that is not closed by then was a stray one
 _POWERS = 10.0 ** np.arange(64)
 
@@ -29,7 +29,9 @@ def count_lines(text: Bytes) -> int:
 
 
 @kernel
-def find_cells(text: Bytes, separator: int, slots: NDArray[np.int64], spans: Spans) -> int:
+def find_cells(
+    text: Bytes, separator: int, slots: NDArray[np.int64], runs_on: bool, spans: Spans
+) -> int:
     """Fill `spans[slots[column], row]` and return the count of rows.
 
     Empty lines and `#` comments are no rows. A space as separator stands for any run of blanks.
@@ -41,7 +43,8 @@ def find_cells(text: Bytes, separator: int, slots: NDArray[np.int64], spans: Spa
         if text[at] == _LF or text[at] == _CR:
             at += one
             continue
-        if text[at] != _HASH:
+        is_row = text[at] != _HASH
+        if is_row:
             for slot in slots:
                 while at < end and (text[at] == _SPACE or (text[at] == _TAB != separator)):
                     at += one
@@ -56,15 +59,17 @@ def find_cells(text: Bytes, separator: int, slots: NDArray[np.int64], spans: Spa
                     spans[slot, row, 0], spans[slot, row, 1] = start, at
                 if at < end and text[at] == separator:
                     at += one
-            row += 1
         while at < end and text[at] != _LF and text[at] != _CR:
             at += one
+        if is_row and runs_on:
+            spans[slots[-1], row, 1] = at
+        row += is_row
     return row
 
 
 @kernel
 def _ends_cell(byte: int, other: int) -> bool:
-    return byte == _LF or byte == _CR or byte == other
+    return byte in (_LF, _CR, other)
 
 
 @kernel
@@ -74,7 +79,7 @@ def _closing_quote(text: Bytes, opening: np.int64) -> int:
         if text[at] == _QUOTE:
             inside = not inside
         elif not inside:
-            return at if text[at] < _ZERO or text[at] in (59, 124) else int(opening)
+            return at if text[at] < _ZERO or text[at] in (_SEMICOLON, _BAR) else int(opening)
     return int(opening) if inside else min(len(text), int(opening) + _MAX_QUOTED)
 
 
@@ -129,7 +134,7 @@ def _number(text: Bytes, at: int, end: int) -> tuple[float, int]:
 
 @kernel
 def _is_padding(byte: int) -> bool:
-    return byte <= _SPACE or byte == _QUOTE or byte == _APOSTROPHE
+    return byte <= _SPACE or byte in (_QUOTE, _APOSTROPHE)
 
 
 @kernel

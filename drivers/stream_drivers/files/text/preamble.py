@@ -1,0 +1,43 @@
+"""What the lines above a table say about it: its date, sport and sample rate."""
+
+import itertools
+import re
+
+from stream_drivers.files.hints import Hints
+from stream_drivers.files.text import dates
+from stream_drivers.files.text.layout import Layout, cut
+
+
+class Preamble:
+    """Facts stand as `key: value`, as `key,value`, or as a row of keys above a row of values."""
+
+    def __init__(self, layout: Layout, hints: Hints) -> None:
+        separator = layout.separator if layout.separator in "\t;|" and layout.headings else ","
+        rows = [cut(line.lstrip("# "), separator) for line in layout.above[:40]]
+        pairs = [(row[0], row[1]) for row in rows if len(row) == 2]
+        pairs += [line.partition(":")[::2] for line in layout.above[:40]]
+        for keys, values in itertools.pairwise(rows):
+            pairs += zip(keys, values, strict=False) if len(keys) > 2 else []
+        self._facts = {re.sub("[^a-z]", "", key.lower()): value.strip() for key, value in pairs}
+        if len(rows) > 3 and rows[0][:1] == ["iBike"] and len(rows[3]) > 4:
+            self._facts["samplerates"] = rows[3][4]
+        is_polar_flow = layout.names[0].lower() == "sample rate"
+        self._date_order = hints.date_order or ("dmy" if is_polar_flow else None)
+
+    def get(self, *keys: str) -> str:
+        return next((self._facts[key] for key in keys if self._facts.get(key)), "")
+
+    @property
+    def rate_hz(self) -> float | None:
+        rate, step = self.get("samplerate", "samplingrate"), self.get("samplerates")
+        number = re.match(r"\d{1,5}([.,]\d+)?", rate or step)
+        value = float(number[0].replace(",", ".")) if number else 0
+        return (value if rate else 1 / value) if value > 1e-3 else None
+
+    def start_unix_s(self) -> float | None:
+        """None unless there is a date with a time of day, which can be read in only one way."""
+        text = self.get("datetime", "recordeddate", "startdate", "date", "start", "starttime")
+        if ":" not in text:
+            text = f"{text} {self.get('starttime', 'time')}"
+        orders = dates.orders(text, self._date_order)
+        return dates.unix_s(text, orders[0]) if len(orders) == 1 and ":" in text else None
