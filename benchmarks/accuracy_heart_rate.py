@@ -9,6 +9,8 @@ from collections import defaultdict
 
 import numpy as np
 
+from benchmarks.heart_rate_peers import peer_predictions
+from benchmarks.speed_heart_rate import generated_ride
 from fitting import heart_rate as fitting
 from fitting import heart_rate_rides as rides
 from stream_engine.kernels.heart_rate_forecast import AHEAD_S
@@ -80,7 +82,9 @@ def ours(own, population):
         yield f"`{method}`", {"expected": score_rows(scored, rows)["expected"]}
     yield "**ours**", score_rows(scored, replay(scored, memory, population))
     for count in 0, 1, 2:
-        rows = replay(scored, rides.remember(earlier[::-1][:count][::-1], population), population)
+        rows = replay(
+            scored, rides.remember(earlier[max(len(earlier) - count, 0) :], population), population
+        )
         yield f"ours, latest rides learned: {count}", score_rows(scored, rows)
     no_meter = [fitting.unpowered(ride) for ride in scored]
     yield "ours, no power meter", score_rows(scored, replay(no_meter, nothing, population))
@@ -92,14 +96,12 @@ def ours(own, population):
     yield "ours as shipped, fitted on all", score_rows(scored, rows)
 
 
-def table(athletes, peers=True):
+def table(athletes, population_of=fitting.fit, peers=True):
     """Each method's figures, as a list with one for each athlete."""
-    from benchmarks.heart_rate_peers import peer_predictions
-
     figures = defaultdict(lambda: defaultdict(list))
     for name, own in athletes.items():
         others = [theirs for other, theirs in athletes.items() if other != name]
-        found = list(ours(own, fitting.fit(others)))
+        found = list(ours(own, population_of(others)))
         earlier, scored = split(own)
         for peer, columns in peer_predictions(earlier, scored, others) if peers else ():
             expected = {"expected": error(scored, [each[:, 0] for each in columns])}
@@ -136,8 +138,15 @@ def show(figures, names):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", help="a folder of ATHLETE/*.csv.gz")
+    parser.add_argument("data", nargs="?", help="a folder of ATHLETE/*.csv.gz")
     parser.add_argument("--no-peers", action="store_true", help="skip river and boosting")
+    parser.add_argument("--short", action="store_true", help="one generated athlete, as a check")
     arguments = parser.parse_args()
-    everyone = rides.athletes(arguments.data)
-    show(table(everyone, peers=not arguments.no_peers), list(everyone))
+    if arguments.short:
+        everyone = {"generated": [generated_ride(seconds) for seconds in (700, 800, 900)]}
+        show(table(everyone, lambda _: Population.load()), list(everyone))
+    elif arguments.data:
+        everyone = rides.athletes(arguments.data)
+        show(table(everyone, peers=not arguments.no_peers), list(everyone))
+    else:
+        parser.error("give DATA or --short")

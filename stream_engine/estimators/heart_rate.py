@@ -19,14 +19,17 @@ class _Session:
     """What both estimators are: one session's model, begun from a memory."""
 
     def __init__(self, memory: HeartRateMemory | None = None) -> None:
+        self._begin(memory)
+
+    def _begin(self, memory: HeartRateMemory | None) -> None:
         self.memory = memory
         self._model = HeartRateModel(memory or HeartRateMemory())
+        self._state = self._model.state
 
     def end_session(self) -> None:
         """Add this session to `memory`, and start the next from rest."""
         memory, lesson = self.memory or HeartRateMemory(), self._model.lesson()
-        self.memory = memory.learn(lesson) if lesson else memory
-        self._model = HeartRateModel(self.memory)
+        self._begin(memory.learn(lesson) if lesson else memory)
 
 
 class HeartRateRegressor(_Session, base.Regressor):  # type: ignore[misc]
@@ -36,10 +39,10 @@ class HeartRateRegressor(_Session, base.Regressor):  # type: ignore[misc]
     """
 
     def learn_one(self, x: Features, y: float | None) -> None:
-        learn_one(self._model.state, _hr_bpm(y), _power_w(x))
+        learn_one(self._state, _hr_bpm(y), _power_w(x))
 
     def predict_one(self, x: Features) -> float:
-        return predict_one(self._model.state, _power_w(x))
+        return predict_one(self._state, _power_w(x))
 
 
 class HeartRateForecaster(_Session, Forecaster):  # type: ignore[misc]
@@ -63,7 +66,7 @@ class HeartRateForecaster(_Session, Forecaster):  # type: ignore[misc]
         power_w = np.array([_power_w(x or {}) for x in xs or ()])
         path_bpm = self._model.what_if(power_w)
         if np.isnan(power_w).all() or np.isnan(path_bpm).any():
-            row, now_bpm = self._model.rows[0], self._model.state[0]["last_bpm"]
+            row, now_bpm = self._model.rows[0], self._state[0]["last_bpm"]
             known_bpm = [now_bpm, *(row[f"hr_forecast_{ahead_s}s_bpm"] for ahead_s in AHEAD_S)]
             if math.isnan(now_bpm):
                 return [math.nan] * horizon
