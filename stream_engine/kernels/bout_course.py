@@ -12,7 +12,8 @@ STATUSES = ("partial", "ok", "ramp", "too_short", "no_recovery", "poor_fit", "re
 PARTIAL, OK, RAMP, TOO_SHORT, NO_RECOVERY, POOR_FIT, RETRACTED = range(len(STATUSES))
 
 # Drops are shares of the baseline, at rest. They shrink with `restfulness`.
-LEAST_DROP, DROP_PER_WANDER = 0.02, 2.8  # that announce an effort
+LEAST_DROP, DROP_PER_WANDER = 0.045, 2.76  # that announce an effort
+DROP_PER_RISE = 0.45  # and after a recovery, this share of it: hearts wander then
 REAL_DROP = 0.16  # that it must then reach
 POWERED_DROP = 0.025  # that does both, after a step up in power
 SECOND_DROP = 0.12  # from the plateau of an effort under way; never shrunk
@@ -20,8 +21,8 @@ SECOND_DROP = 0.12  # from the plateau of an effort under way; never shrunk
 BASELINE_S, WANDER_S = 240.0, 500.0  # time constants
 USUAL_WANDER = 0.025
 LEAST_REST_S = 30  # a baseline needs this much signal
-REST_S = 240.0  # fitted before an onset
-SHORTEST_S = 50.0  # below half of its depth, at rest
+REST_S = 300.0  # fitted before an onset
+SHORTEST_S = 60.0  # below half of its depth, at rest
 RAMP_S = 420.0
 
 COURSE = np.dtype(
@@ -35,6 +36,9 @@ COURSE = np.dtype(
         # The open bout:
         ("open", "?"),
         ("powered", "?"),  # a step up in power began it
+        ("recovering", "?"),
+        ("recovering_s", "f8"),  # when that was first seen
+        ("turn_s", "f8"),  # and when the effort is thought to have ended
         ("start_s", "f8"),
         ("onset_s", "f8"),
         ("rest_ms", "f8"),
@@ -42,7 +46,6 @@ COURSE = np.dtype(
         ("trough_s", "f8"),
         ("peak_ms", "f8"),  # the highest level since the trough
         ("peak_s", "f8"),
-        ("tune", "f8", 16),
     ],
     align=True,
 )
@@ -61,12 +64,6 @@ def _fall_bpm(course: Any, rr_ms: float) -> float:
 
 
 @kernel
-def has_eased(course: Any, signal: Any) -> bool:
-    """Whether power has stepped down since the onset, and stayed there."""
-    return bool(signal.stepped_down_s > max(signal.stepped_up_s, course.onset_s))
-
-
-@kernel
 def has_recovered(course: Any, signal: Any) -> bool:
     """Whether the heart has come back far enough for this to be a recovery, not a wobble."""
     fall_bpm = _fall_bpm(course, course.peak_ms)
@@ -78,10 +75,16 @@ def has_recovered(course: Any, signal: Any) -> bool:
 
 
 @kernel
-def is_recovering(course: Any, signal: Any) -> bool:
-    """Whether the effort seems to be over."""
+def follow_turn(course: Any, signal: Any) -> None:
+    """Judge whether the effort seems to be over, and since when. Power tells it sooner."""
+    eased = signal.stepped_down_s > max(signal.stepped_up_s, course.onset_s)
     least_bpm = max(min(0.15 * _fall_bpm(course, course.rest_ms), 8.0), 2.0)
-    return has_eased(course, signal) or _fall_bpm(course, signal.level_ms) > least_bpm
+    if not course.recovering:
+        course.recovering_s = signal.t_s
+        course.turn_s = max(course.trough_s, signal.t_s - 20)
+    if eased:
+        course.turn_s = signal.stepped_down_s
+    course.recovering = eased or _fall_bpm(course, signal.level_ms) > least_bpm
 
 
 @kernel
@@ -129,18 +132,17 @@ def effort_begins(course: Any, signal: Any) -> bool:
     pushing = _is_pushing(course, signal)
     if course.open and not has_recovered(course, signal):  # a harder effort, on top of this one
         held_s = course.baseline_s - course.onset_s
-        return bool(
-            drop > 2 * POWERED_DROP and held_s > 120
-            if pushing
-            else drop > SECOND_DROP and held_s > 360
-        )
+        if pushing:
+            return bool(drop > 2 * POWERED_DROP and held_s > 120)
+        sudden = signal.t_s - course.baseline_s < 90  # unlike a ramp
+        return bool(drop > SECOND_DROP and held_s > 360 and sudden)
     if pushing:
         return True
     rise_ms = course.peak_ms - course.trough_ms if course.open else course.last_rise_ms
-    needed = (course.tune[0] + course.tune[1] * min(course.wander, 0.05)) * restfulness(
-        course.baseline_ms
-    )
-    return bool(drop > needed and drop * course.baseline_ms > course.tune[2] * rise_ms)
+    doubt = 1.5 / signal.age_s  # of a young baseline
+    needed = max(DROP_PER_WANDER * min(course.wander, 2 * USUAL_WANDER) + doubt, LEAST_DROP)
+    needed *= restfulness(course.baseline_ms)
+    return bool(drop > max(needed, DROP_PER_RISE * rise_ms / course.baseline_ms))
 
 
 @kernel
@@ -153,7 +155,7 @@ def next_onset_s(course: Any, signal: Any) -> float:
 
 @kernel
 def begin(course: Any, signal: Any, onset_s: float) -> None:
-    course.open, course.powered = True, _is_pushing(course, signal)
+    course.open, course.recovering, course.powered = True, False, _is_pushing(course, signal)
     course.onset_s, course.rest_ms = onset_s, course.baseline_ms
     course.start_s = max(min(max(onset_s - REST_S, course.free_s), onset_s - 5), 0.0)
     course.trough_ms = course.peak_ms = signal.level_ms
@@ -166,6 +168,7 @@ def end(course: Any, status: int, recovered_s: float) -> None:
     course.open = False
     if status == RETRACTED or (status == TOO_SHORT and restfulness(course.rest_ms) == 1):
         if course.peak_ms > (course.rest_ms + course.trough_ms) / 2:  # a dip: rest goes on
+            course.wander += 0.1 * (1 - course.trough_ms / course.rest_ms - course.wander)
             course.baseline_ms, course.baseline_age_s = course.rest_ms, BASELINE_S / 2
     else:
         course.free_s, course.last_rise_ms = recovered_s, course.peak_ms - course.trough_ms
@@ -202,7 +205,7 @@ def verdict(course: Any, signal: Any, window: Any) -> int:
 @kernel
 def has_fizzled(course: Any, signal: Any, status: int) -> bool:
     """Whether a bout that is too shallow or too short has no more chance to become a real one."""
-    back = signal.level_ms > course.rest_ms - course.tune[3] * (course.rest_ms - course.trough_ms)
+    back = signal.level_ms > course.rest_ms - 0.3 * (course.rest_ms - course.trough_ms)
     if status == RETRACTED:
         return bool(back or signal.t_s - course.trough_s > 120)
     return bool(status == TOO_SHORT and back)

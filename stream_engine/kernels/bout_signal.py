@@ -9,13 +9,14 @@ from stream_drivers.jit import kernel
 SHORTEST_MS, LONGEST_MS = 240.0, 2400.0
 NEIGHBOURS = 11  # a clean beat is within TOLERANCE of the median of this many
 TOLERANCE = 0.2
+LEAP, LEAP_PER_S = 1.45, 0.01  # and within this factor of the level, which widens while none is
 BEATS_LOST_S = 10  # after this long without a beat, the reported heart rate stands in
 LOST_S = 120  # after this long without either, the signal starts afresh
 
 BIN_S = 5.0
-HISTORY = 80  # bins: enough for the rest before an effort, and the wait to be sure of it
+HISTORY = 96  # bins: enough for the rest before an effort, and the wait to be sure of it
 SPANS_S = (3.0, 8.0, 20.0, 50.0, 150.0)  # time constants of `means_ms`
-LEVEL_S = 12.0  # and of `level_ms`, at rest
+LEVEL_S = 16.0  # and of `level_ms`, at rest
 
 STEP_RATIO, STEP_W, STEP_S = 1.25, 25.0, 7  # a step in power is this large, for this long
 
@@ -98,6 +99,9 @@ def take_interval(signal: Any, t_s: float, rr_ms: float, beats: float) -> None:
     """Judge it at once for the running means, and again five beats later for the fit."""
     if not SHORTEST_MS <= rr_ms <= LONGEST_MS:
         return
+    leap, level_ms = LEAP + LEAP_PER_S * (signal.t_s - signal.clean_s), signal.means_ms[1]
+    if signal.age_s > 10 and (rr_ms > leap * level_ms or leap * rr_ms < level_ms):
+        return  # a run of missed or extra beats would take the median with it
     slot = signal.seen % NEIGHBOURS
     signal.recent_ms[slot], signal.recent_s[slot], signal.recent_beats[slot] = rr_ms, t_s, beats
     signal.seen += 1

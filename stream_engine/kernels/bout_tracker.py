@@ -1,6 +1,10 @@
-"""The online dual-logistic tracker: it opens bouts, refits them, closes them and reports."""
+"""The online dual-logistic tracker: it opens bouts, refits them, closes them and reports.
 
-import math
+Differs from Castillo-Aguilar et al. (2025), who fit one whole, filtered recording afterwards: the
+window is found from the beats, nothing is filtered, and no prior knows a protocol's clock.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,280 +17,212 @@ from stream_engine.kernels.bout_course import (
     OK,
     PARTIAL,
     POOR_FIT,
-    RAMP,
     RETRACTED,
     begin,
     effort_begins,
     end,
     follow,
-    has_eased,
+    follow_turn,
     has_fizzled,
-    is_recovering,
     next_onset_s,
     verdict,
 )
 from stream_engine.kernels.bout_fit import (
     CURVE,
-    fit_effort,
-    fit_recovery,
-    fit_whole,
+    OVERLAPS,
+    expect_more_effort,
+    expect_recovery,
     learn_habits,
-    marks,
+    params_of,
+    search,
+    set_priors,
     start_curve,
-    write_intervals,
 )
-from stream_engine.kernels.bout_forecast import FEATURES, UNIT, describe_bout, describe_signal
-from stream_engine.kernels.bout_signal import (
-    BEATS_LOST_S,
-    LONGEST_MS,
-    SHORTEST_MS,
-    SIGNAL,
-    end_second,
-    start_signal,
-    take_interval,
+from stream_engine.kernels.bout_forecast import FORECAST, forecast_ms
+from stream_engine.kernels.bout_intervals import INTERVALS, find_intervals
+from stream_engine.kernels.bout_recovery import RECOVERY, aim, forget_recovery, recovered_share
+from stream_engine.kernels.bout_report import (
+    REPORT,
+    TOLD,
+    is_news,
+    write_course,
+    write_curve,
+    write_landmarks,
 )
-from stream_engine.kernels.bout_window import WINDOW, cut, extend, mean_ms
-from stream_engine.kernels.dual_logistic import to_params, value
-from stream_engine.kernels.network import Floats32, predict
+from stream_engine.kernels.bout_signal import SIGNAL, end_second, start_signal, take_interval
+from stream_engine.kernels.bout_window import WINDOW, cut, extend
+from stream_engine.kernels.dual_logistic import DELTA, PHI, TAU, Landmarks, landmarks
+from stream_engine.kernels.network import Floats32
 from stream_engine.kernels.rows import BLOCK_S
 
 REFIT_S = 10.0
+FINAL_TRUST = 0.1  # in the priors, once a whole bout can speak for itself
 LEAST_EXPLAINED = 0.7
-REPORTS = BLOCK_S // 4
-
-REPORT = np.dtype(
-    [
-        ("t_s", "f8"),
-        ("bout", "i8"),
-        ("status", "i8"),
-        ("start_s", "f8"),
-        ("end_s", "f8"),
-        ("params", "f8", 7),
-        ("low", "f8", 7),
-        ("high", "f8", 7),
-        ("rest_ms", "f8"),
-        ("depth_ms", "f8"),
-        ("onset_s", "f8"),
-        ("trough_s", "f8"),
-        ("half_recovery_s", "f8"),
-        ("recovered_s", "f8"),
-        ("rmse_ms", "f8"),
-    ]
-)
+SETTLED_S, SETTLED_SHARE, SLOW_TAIL_S = 99.0, 0.77, 240.0
+REPORTS = BLOCK_S // 4  # no bout is shorter than REFIT_S, and that gives two at most
 
 TRACKER = np.dtype(
     [
         ("signal", SIGNAL),
         ("course", COURSE),
-        ("window", WINDOW),
+        ("recovery", RECOVERY),
+        ("forecast", FORECAST),
         ("curve", CURVE),
-        ("bout", "i8"),
-        ("refit_s", "f8"),
-        ("close_s", "f8"),
-        ("recovering", "i8"),
-        ("turn_s", "f8"),
-        ("params", "f8", 7),
-        ("fitted_s", "f8", 3),
-        ("shown_s", "f8", 3),
-        ("told", "f8", 3),
+        ("window", WINDOW),
+        ("intervals", INTERVALS),
+        ("told", TOLD),
+        ("bout", "i8"),  # the number of the latest
+        ("opened_s", "f8"),
+        ("refit_s", "f8"),  # when the next refit is due
+        ("close_s", "f8"),  # no final fit is tried before this
         ("ok_count", "i8"),
         ("habit_totals", "f8", 7),
         ("half_recovery_total_s", "f8"),
         ("half_recovery_count", "i8"),
-        ("features", "f4", FEATURES),
-        ("forecast", "f4", 2),
-        ("reported", "i8"),
         ("reports", REPORT, REPORTS),
+        ("reported", "i8"),
     ]
 )
 
 
-def new_tracker(habits: list[float]) -> Rows:
+def new_tracker(habits: Sequence[float]) -> Rows:
+    """One `TRACKER` row, for an athlete with these habits."""
     state = np.zeros(1, TRACKER)
     start_signal(state["signal"])
     state["curve"]["habits"] = habits
-    state["fitted_s"] = state["shown_s"] = np.nan
+    state["recovery"] = np.nan
     state["course"]["onset_s"] = -np.inf
-    state["course"]["tune"][0, :10] = 0.02, 2.8, 0.4, 0.3, 0.1, 2.5, 1.0, 100, 0.0, 1.0
     return state
 
 
 @kernel
-def _report(s: Any, status: int, m: Any) -> None:
-    course, w = s.course, s.window
-    r = s.reports[s.reported]
+def _fit(s: Any, whole: bool) -> Landmarks:
+    """Take a step or two from the last fit; or, for the `whole` bout, search widely."""
+    curve, course, t_s = s.curve, s.course, s.signal.t_s
+    set_priors(curve, course, FINAL_TRUST if whole else 1.0)
+    fresh_starts, steps = (len(OVERLAPS), 25) if whole else (0, 2)
+    if whole or course.recovering:
+        expect_recovery(curve, course.turn_s)
+        if not whole and (t_s - course.recovering_s) % 80 < REFIT_S:
+            fresh_starts, steps = 1, 4
+    else:
+        expect_more_effort(curve, t_s)
+    search(curve, course, s.window, fresh_starts, steps)
+    params = params_of(curve)
+    settled_min = params[TAU] + params[DELTA] - 4 / params[PHI]
+    marks = landmarks(params, course.start_s / 60, max(settled_min, t_s / 60))
+    aim(s.recovery, course, curve, marks, t_s)
+    return marks
+
+
+@kernel
+def _settled_s(marks: Landmarks) -> float:
+    """When enough has been seen of the level after the recovery.
+
+    A curve that levels off well short of rest often has a slow tail to come, so it waits longer.
+    """
+    regained = (marks.end_ms - marks.trough_ms) / (marks.rest_ms - marks.trough_ms + 1e-9)
+    shortfall = min(max((SETTLED_SHARE - regained) / 0.25, 0.0), 1.0)
+    return 60 * marks.recovered_min + SETTLED_S + shortfall * SLOW_TAIL_S
+
+
+@kernel
+def _report(s: Any, status: int, marks: Landmarks) -> None:
+    report = s.reports[s.reported]
     s.reported += 1
-    r.t_s, r.bout, r.status = s.signal.t_s, s.bout, status
-    r.start_s, r.end_s = course.start_s, min(60 * w.t_min[w.size - 1] + 2.5, s.signal.t_s)
-    r.rest_ms, r.depth_ms = course.rest_ms, course.rest_ms - course.trough_ms
-    r.onset_s, r.trough_s = course.onset_s, course.trough_s
-    r.half_recovery_s = r.recovered_s = r.rmse_ms = np.nan
-    if status not in (PARTIAL, OK):
-        return
-    for k in range(7):
-        r.params[k] = s.params[k]
-    write_intervals(s.curve, course, r.low, r.high)
-    r.rmse_ms = s.curve.rmse_ms
-    if s.recovering or status == OK:
-        r.rest_ms, r.depth_ms = m.rest_ms, m.rest_ms - m.trough_ms
-        r.onset_s, r.trough_s = 60 * m.onset_min, 60 * m.turn_min
-        r.half_recovery_s = 60 * (m.half_recovered_min - m.turn_min)
-        r.recovered_s = 60 * m.recovered_min
+    report.t_s, report.bout, report.status = s.signal.t_s, s.bout, status
+    write_course(report, s.course, s.window)
+    if status in (PARTIAL, OK):
+        find_intervals(s.intervals, s.curve, s.window)
+        write_curve(report, s.curve, s.intervals)
+        if status == OK or s.course.recovering:
+            write_landmarks(report, marks)
+        else:
+            report.trough_s = np.nan
 
 
 @kernel
-def _adopt(s: Any) -> Any:
-    params = to_params(s.curve.fit.free)
-    for k in range(7):
-        s.params[k] = params[k]
-    m = marks(s.curve, s.course, s.signal.t_s)
-    s.fitted_s[0], s.fitted_s[1] = 60 * m.turn_min, 60 * m.half_recovered_min
-    s.fitted_s[2] = 60 * m.recovered_min
-    return m
-
-
-@kernel
-def _due_s(s: Any, m: Any) -> float:
-    tune, t_s = s.course.tune, s.signal.t_s
-    tail_s = 60 * (m.recovered_min - m.half_recovered_min)
-    due_s = 60 * m.recovered_min + tune[7] + tune[8] * max(tail_s - 60, 0)
-    rise_ms = m.end_ms - m.trough_ms
-    above_ms = mean_ms(s.window, t_s - 50, t_s) - value(
-        (t_s - 25) / 60, to_params(s.curve.fit.free)
-    )
-    if abs(above_ms) > tune[9] * rise_ms:
-        due_s += 90
-    return due_s
-
-
-@kernel
-def _finish(s: Any, status: int, m: Any, free_s: float) -> None:
-    if status == OK and not (s.curve.explained > LEAST_EXPLAINED and m.end_ms > m.trough_ms):
-        status = POOR_FIT
-    _report(s, status, m)
+def _close(s: Any, status: int, marks: Landmarks, end_s: float) -> None:
+    recovered_s = 60 * marks.recovered_min
     if status == OK:
         s.ok_count += 1
-        learn_habits(s.curve, s.course, s.habit_totals, 0.3)
-        if 60 * m.recovered_min < s.signal.t_s:
-            s.half_recovery_total_s += 60 * (m.half_recovered_min - m.turn_min)
+        learn_habits(s.curve, s.course, s.habit_totals)
+        if recovered_s < end_s:
+            s.half_recovery_total_s += 60 * (marks.half_recovered_min - marks.turn_min)
             s.half_recovery_count += 1
-    if status == RETRACTED or status == NO_RECOVERY:
-        for k in range(3):
-            s.fitted_s[k] = s.shown_s[k] = np.nan
-    end(s.course, status, free_s)
+    elif status in (RETRACTED, NO_RECOVERY):
+        forget_recovery(s.recovery)
+    end(s.course, status, end_s - 60 if status == NO_RECOVERY else min(recovered_s, end_s))
 
 
 @kernel
-def _cut_short(s: Any, end_s: float) -> None:
-    extend(s.window, s.signal, s.course.start_s)
+def _review(s: Any, end_s: float, cut_short: bool) -> None:
+    """Refit the open bout up to `end_s`. Close it if it is over; else tell what is new."""
+    course, signal, t_s = s.course, s.signal, s.signal.t_s
+    extend(s.window, signal, course.start_s)
     cut(s.window, end_s)
-    status = verdict(s.course, s.signal, s.window)
-    if status == OK:
-        fit_whole(s.curve, s.course, s.window, s.turn_s)
-    m = _adopt(s)
-    _finish(s, status, m, end_s - 60 if status == NO_RECOVERY else min(60 * m.recovered_min, end_s))
+    follow_turn(course, signal)
+    marks = _fit(s, np.bool_(False))
+    status = verdict(course, signal, s.window)
+    over = cut_short or (t_s > s.opened_s and has_fizzled(course, signal, status))
+    close_s = max(_settled_s(marks), s.close_s)
+    settled = course.recovering and t_s >= close_s
+    if status == OK and (over or settled):
+        marks = _fit(s, np.bool_(True))
+        close_s = s.close_s = _settled_s(marks)
+        settled = t_s >= s.close_s
+        if not (s.curve.explained > LEAST_EXPLAINED and marks.end_ms > marks.trough_ms):
+            status = POOR_FIT
+    if not (over or (settled and status != NO_RECOVERY and t_s > s.opened_s)):
+        status = PARTIAL
+    if status != PARTIAL or is_news(s.told, marks, course.recovering):
+        _report(s, status, marks)
+    if status != PARTIAL:
+        _close(s, status, marks, end_s)
+    s.refit_s = t_s + REFIT_S
+    if course.recovering and t_s + REFIT_S / 2 < close_s < t_s + 1.5 * REFIT_S:
+        s.refit_s = close_s + 1
 
 
 @kernel
-def _open(s: Any) -> None:
-    onset_s = next_onset_s(s.course, s.signal)
-    if s.course.open:
-        baseline_ms = s.course.baseline_ms
-        _cut_short(s, onset_s + 5)
-        s.course.baseline_ms = baseline_ms
+def _open(s: Any, onset_s: float) -> None:
     begin(s.course, s.signal, onset_s)
     start_curve(s.curve, s.course)
-    s.window.size = s.window.taken = s.recovering = 0
+    forget_recovery(s.recovery)
     s.bout += 1
-    s.refit_s, s.close_s, s.told[0], s.turn_s = s.signal.t_s, 0.0, np.inf, s.signal.t_s
-    for k in range(3):
-        s.shown_s[k] = np.nan
+    s.window.size = s.window.taken = 0
+    s.opened_s = s.refit_s = s.close_s = s.signal.t_s
+    s.told.trough_ms = np.inf
 
 
 @kernel
-def _refit(s: Any) -> None:
-    course, signal, w, t_s = s.course, s.signal, s.window, s.signal.t_s
-    extend(w, signal, course.start_s)
-    s.refit_s = t_s + REFIT_S
-    if is_recovering(course, signal):
-        if has_eased(course, signal):
-            s.turn_s = signal.stepped_down_s + 10
-        elif not s.recovering:
-            s.turn_s = t_s
-        fit_recovery(s.curve, course, w, s.turn_s, s.recovering % 8 == 0)
-        s.recovering += 1
-    else:
-        fit_effort(s.curve, course, w, t_s)
-        s.recovering, s.turn_s = 0, t_s
-    m = _adopt(s)
-    status = verdict(course, signal, w)
-    if s.told[0] < np.inf and has_fizzled(course, signal, status):
-        _finish(s, status, m, t_s - 10)
-        return
-    if s.recovering and status != NO_RECOVERY and t_s >= max(_due_s(s, m), s.close_s):
-        fit_whole(s.curve, course, w, s.turn_s)
-        m = _adopt(s)
-        s.close_s = _due_s(s, m)
-        if t_s >= s.close_s:
-            _finish(s, status, m, 60 * m.recovered_min)
-            return
-    now = m.trough_ms, m.end_ms, s.fitted_s[2] * (s.recovering > 0)
-    moved_ms = max(abs(now[0] - s.told[0]), abs(now[1] - s.told[1]))
-    if moved_ms > 0.03 * course.rest_ms or abs(now[2] - s.told[2]) > 20:
-        s.told[0], s.told[1], s.told[2] = now
-        _report(s, np.int64(PARTIAL), m)
-
-
-@kernel
-def _recovered_share(s: Any) -> float:
-    t_s = s.signal.t_s
-    wait_s = 0.0 if s.recovering or not s.course.open else t_s - s.fitted_s[0]
-    for k in range(3):
-        target_s = s.fitted_s[k] + wait_s
-        s.shown_s[k] += (target_s - s.shown_s[k]) / 10
-        if np.isnan(s.shown_s[k]):
-            s.shown_s[k] = target_s
-    turn_s, half_s, most_s = s.shown_s[0], s.shown_s[1], s.shown_s[2]
-    if s.course.open and not s.recovering:
-        return 0.0
-    if t_s < half_s:
-        return float(max(t_s - turn_s, 0) / (half_s - turn_s) / 2)
-    return 1 - math.exp(math.log(0.2) * (t_s - half_s) / max(most_s - half_s, 1.0)) / 2
-
-
-@kernel
-def _forecast_ms(s: Any, network: Floats32) -> float:
-    if s.signal.t_s - s.signal.clean_s > BEATS_LOST_S:
-        return np.nan
-    p = s.params
-    describe_signal(s.features, s.signal, s.course)
-    describe_bout(
-        s.features, s.signal, s.course, (p[0], p[1], p[2], p[3], p[4], p[5], p[6]), s.recovering > 0
-    )
-    predict(network, s.features[:], s.forecast[:1])
-    return float(min(max(s.signal.level_ms * (1 + UNIT * s.forecast[0]), SHORTEST_MS), LONGEST_MS))
-
-
-@kernel
-def track(state: Rows, network: Floats32, seconds: Rows, beats: Rows, rows: Rows) -> None:
+def track(state: Rows, network: Floats32, seconds: Rows, beats: Rows, rows: Rows) -> int:
+    """Write a row for each second, and return the count of reports. No seconds end the data."""
     s = state[0]
     signal, course = s.signal, s.course
     s.reported = taken = 0
-    if len(seconds) == 0 and course.open:
-        _cut_short(s, signal.t_s)
+    if course.open and len(seconds) == 0:
+        _review(s, signal.t_s, np.bool_(True))
     for i in range(len(seconds)):
+        t_s = seconds[i].t_s
         while taken < seconds[i].beats_end:
             take_interval(signal, beats[taken].beat_s, beats[taken].rr_ms, 1.0)
-            signal.beat_s = seconds[i].t_s
+            signal.beat_s = t_s
             taken += 1
         end_second(signal, seconds[i])
-        if signal.age_s:
+        lost = signal.age_s == 0
+        if not lost:
             follow(course, signal)
-            if effort_begins(course, signal):
-                _open(s)
-            if course.open and signal.t_s >= s.refit_s:
-                _refit(s)
-        elif course.open:
-            _cut_short(s, signal.t_s)
-        rows[i].rr_forecast_60s_ms = _forecast_ms(s, network)
-        rows[i].recovered_share = _recovered_share(s)
+        if not lost and t_s >= s.opened_s + REFIT_S and effort_begins(course, signal):
+            onset_s, baseline_ms = next_onset_s(course, signal), course.baseline_ms
+            if course.open:
+                _review(s, onset_s + 5, np.bool_(True))
+                course.baseline_ms = baseline_ms
+            _open(s, onset_s)
+        if course.open and (lost or t_s >= s.refit_s):
+            _review(s, t_s, lost)
+        if lost:
+            forget_recovery(s.recovery)
+        rows[i].recovered_share = recovered_share(s.recovery, course, signal)
+        rows[i].rr_forecast_60s_ms = forecast_ms(s.forecast, network, signal, course, s.curve)
+    return int(s.reported)

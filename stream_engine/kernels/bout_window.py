@@ -61,7 +61,7 @@ def extend(w: Any, signal: Any, start_s: float) -> None:
 @kernel
 def cut(w: Any, end_s: float) -> None:
     """Drop the bins after `end_s`."""
-    while w.size > 1 and 60 * w.t_min[w.size - 1] > end_s:
+    while w.size and 60 * w.t_min[w.size - 1] > end_s:
         w.size -= 1
 
 

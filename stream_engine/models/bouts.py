@@ -9,6 +9,7 @@ from msgspec import Struct
 from stream_drivers.readings import Rows
 from stream_engine.kernels.bout_course import OK, PARTIAL, STATUSES
 from stream_engine.kernels.bout_fit import HABITS
+from stream_engine.kernels.bout_report import READINGS
 from stream_engine.kernels.bout_tracker import new_tracker, track
 from stream_engine.kernels.dual_logistic import PARAMS
 from stream_engine.kernels.rows import BEAT, BLOCK_S, SECOND, floats
@@ -22,15 +23,6 @@ SESSION_BOUTS = 3.0  # and one session as no more than this many
 REMEMBERED_BOUTS = 12.0  # so that the prior follows fitness
 
 _DIGITS = (1, 1, 3, 3, 3, 3, 3)
-_READINGS = (
-    "rest_ms",
-    "depth_ms",
-    "onset_s",
-    "trough_s",
-    "half_recovery_s",
-    "recovered_s",
-    "rmse_ms",
-)
 
 
 class BoutLesson(Struct, frozen=True):
@@ -64,6 +56,7 @@ class BoutTracker:
         self.rows = np.full(BLOCK_S, np.nan, ROW)
         self.state = new_tracker(memory.habits)
         self._network = weights.load("bout_forecast")
+        self._reported = 0
 
     @property
     def ok_count(self) -> int:
@@ -76,9 +69,9 @@ class BoutTracker:
 
     def messages(self) -> list[Bout]:
         """The messages of the last `update` or `close`, in order. Called only if wanted."""
-        return [
-            _message(report) for report in self.state["reports"][0, : self.state["reported"][0]]
-        ]
+        if not self._reported:
+            return []
+        return [_message(report) for report in self.state["reports"][0, : self._reported]]
 
     def close(self) -> None:
         """The data has ended: finish every open bout, at the last second seen."""
@@ -86,14 +79,10 @@ class BoutTracker:
 
     def seconds_until_recovered(self, share: float) -> float | None:
         """0 once this share of the latest effort's recovery is done; `None` with no fit to tell."""
-        turn_s, half_s, most_s = self.state["shown_s"][0].tolist()
-        if math.isnan(turn_s):
+        *_, pace_s, left = self.state["recovery"].item()
+        if math.isnan(left):
             return None
-        if share <= 0.5:
-            ready_s = turn_s + 2 * share * (half_s - turn_s)
-        else:
-            ready_s = half_s + max(most_s - half_s, 1) * math.log(2 * max(1 - share, 0.01), 0.2)
-        return max(float(ready_s - self.state["signal"]["t_s"][0]), 0.0)
+        return float(pace_s * math.log(max(left / max(1 - share, 0.01), 1.0)))
 
     def lesson(self) -> BoutLesson | None:
         """`None` if no bout has ended `ok`."""
@@ -121,6 +110,6 @@ def _message(report: Any) -> Bout:
         ci95=dict(zip(PARAMS, zip(low, high, strict=True), strict=True)) if fitted else None,
         **{
             name: None if math.isnan(value) else round(value, 1)
-            for name, value in zip(_READINGS, readings, strict=True)
+            for name, value in zip(READINGS, readings, strict=True)
         },
     )
