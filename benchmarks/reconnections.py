@@ -10,12 +10,16 @@ import asyncio
 import gc
 import os
 import sys
+from pathlib import Path
 
 import psutil
 
+import tests
 from stream_drivers.readings import Channel
-from tests.drivers.bench import running
-from tests.drivers.peripherals import Strap
+
+tests.__path__ = [str(Path(__file__).parents[1] / "tests")]  # a dependency ships a `tests` too
+from tests.drivers.bench import running  # noqa: E402
+from tests.drivers.peripherals import Strap  # noqa: E402
 
 WARM_UP = 20
 MOST_GROWTH_MB = 1.0

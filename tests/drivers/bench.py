@@ -11,8 +11,8 @@ from stream_drivers.gatt.receiver import Receiver
 from stream_drivers.gatt.sensor import PlainSensor
 from stream_drivers.rig import Link
 
-# With this set, the tests use the machine's own BlueZ: see benchmarks/real_bluez.py.
-REAL_BLUEZ = "STREAM_ENGINE_TEST_REAL_BLUEZ" in os.environ
+# benchmarks/real_bluez.py sets this inside its virtual machine.
+REAL_BLUEZ = os.environ.get("STREAM_ENGINE_TEST_BLUETOOTHD")
 PERIOD_S = 0.5 if REAL_BLUEZ else 0.03  # between a peripheral's packets
 _QUICK = Patience(retry_s=0.05, deaf_s=0.3, most_deaf_s=0.6, goodbye_s=5)
 

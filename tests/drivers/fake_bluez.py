@@ -10,22 +10,16 @@ It runs on the caller's event loop, so wait for a subprocess with `await`.
 import asyncio
 import contextlib
 import itertools
-import shutil
-import tempfile
-from pathlib import Path
 
 from dbus_fast import DBusError, Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
 
 from tests.drivers.peripherals import long_uuid
+from tests.drivers.private_bus import PrivateBus
 
 ADAPTER, DEVICE = "org.bluez.Adapter1", "org.bluez.Device1"
 SERVICE, CHARACTERISTIC = "org.bluez.GattService1", "org.bluez.GattCharacteristic1"
 OBJECTS, PROPERTIES = "org.freedesktop.DBus.ObjectManager", "org.freedesktop.DBus.Properties"
-
-BUS_CONFIG = """<busconfig><listen>unix:path={socket}</listen><auth>EXTERNAL</auth>
-<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
-</policy><limit name="max_connections_per_user">256</limit></busconfig>"""
 
 
 def variants(properties):
@@ -38,7 +32,8 @@ def variants(properties):
 
 class FakeBlueZ:
     def __init__(self, dbus_daemon="dbus-daemon", adapters=("hci0",)):
-        self._program = dbus_daemon
+        self._daemon = PrivateBus(dbus_daemon)
+        self.env = self._daemon.env
         self._powered = dict.fromkeys(adapters, True)
         self._peripherals, self._in_range = [], set()
         self._objects = {}  # path: (interface, properties)
@@ -56,11 +51,7 @@ class FakeBlueZ:
         self.most_connecting = self.scans_started = 0
 
     async def __aenter__(self):
-        self._folder = Path(tempfile.mkdtemp(prefix="bus"))  # a socket's path must be short
-        socket = self._folder / "socket"
-        (self._folder / "bus.conf").write_text(BUS_CONFIG.format(socket=socket))
-        self.env = {"DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={socket}"}
-        await self._start_bus()
+        await self._daemon.start()
         await self.start()
         self._spawn(self._advertise())
         return self
@@ -70,8 +61,7 @@ class FakeBlueZ:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         await self.stop(crash=True)
-        await self._stop_bus()
-        shutil.rmtree(self._folder)
+        await self._daemon.stop()
 
     async def add(self, peripheral):
         """Put a peripheral in range, and return it."""
@@ -119,7 +109,7 @@ class FakeBlueZ:
                 await bus.wait_for_disconnect()
 
     async def start(self):
-        self._bus = await MessageBus(self.env["DBUS_SYSTEM_BUS_ADDRESS"]).connect()
+        self._bus = await MessageBus(self._daemon.address).connect()
         self._bus.add_message_handler(self._on_message)
         await self._bus.request_name("org.bluez")
         for name, on in self._powered.items():
@@ -127,8 +117,8 @@ class FakeBlueZ:
 
     async def restart_bus(self):
         await self.stop(crash=True)
-        await self._stop_bus()
-        await self._start_bus()
+        await self._daemon.stop()
+        await self._daemon.start()
         await self.start()
 
     def kill_scans(self):
@@ -141,18 +131,6 @@ class FakeBlueZ:
 
     def adapter_of(self, peripheral):
         return self._links[peripheral].split("/")[3]
-
-    async def _start_bus(self):
-        options = f"--config-file={self._folder / 'bus.conf'}", "--nofork", "--print-address"
-        self._daemon = await asyncio.create_subprocess_exec(
-            self._program, *options, stdout=asyncio.subprocess.PIPE
-        )
-        address = (await self._daemon.stdout.readline()).decode()
-        assert address.startswith(self.env["DBUS_SYSTEM_BUS_ADDRESS"]), "no private bus started"
-
-    async def _stop_bus(self):
-        self._daemon.terminate()
-        await self._daemon.communicate()
 
     def _spawn(self, coroutine):
         task = asyncio.create_task(coroutine)
