@@ -96,7 +96,7 @@ def boot(kernel, initrd):
     command = ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-serial", "stdio"]
     command += ["-cpu", "Nehalem", "-m", "1024", "-no-reboot", "-virtfs", share]
     command += ["-kernel", kernel, "-initrd", initrd]
-    command += ["-append", "console=ttyS0 quiet panic=-1 mitigations=off"]
+    command += ["-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests"]
     status = 1
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as guest:
         for line in guest.stdout:

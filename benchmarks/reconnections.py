@@ -22,7 +22,7 @@ from tests.drivers.bench import running  # noqa: E402
 from tests.drivers.peripherals import Strap  # noqa: E402
 
 WARM_UP = 20
-MOST_GROWTH_MB = 1.0
+MOST_GROWTH_MB = 0.5  # in the second half, once the allocator has settled
 
 
 async def serve():
@@ -72,8 +72,8 @@ async def measure(count):
     finally:
         radio.stdin.close()
         await radio.wait()
-    first, last = rows[0], rows[-1]
-    return last[0] <= first[0] and last[1] <= first[1] and last[3] - first[3] < MOST_GROWTH_MB
+    first, middle, last = rows[::2]
+    return last[0] <= first[0] and last[1] <= first[1] and last[3] - middle[3] < MOST_GROWTH_MB
 
 
 def main():

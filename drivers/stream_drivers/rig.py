@@ -15,6 +15,7 @@ LinkStatus = Literal[
     "controlled",  # a trainer that has accepted our control
     "control_lost",  # another app took the trainer, or it refused us
 ]
+LINK_IS_UP = ("connected", "controlled", "control_lost")
 
 
 class Packet(NamedTuple):

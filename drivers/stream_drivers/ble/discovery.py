@@ -1,6 +1,7 @@
 """Which sensors are in range."""
 
 import asyncio
+import contextlib
 from typing import NamedTuple
 
 from bleak import BleakAdapter, BleakScanner
@@ -26,8 +27,13 @@ def plain_name(device: BLEDevice) -> str | None:
     return "".join(filter(str.isprintable, device.name or "")).strip()[:64] or None
 
 
-async def system_adapter(adapter: str | None) -> BleakAdapter:
-    return await BleakAdapter.get(bluez={"adapter": adapter} if adapter else {})
+async def connected_already(adapter: str | None, services: list[str]) -> list[BLEDevice]:
+    """The sensors that another app, or a killed process, has connected. They do not advertise."""
+    async with asyncio.timeout(Patience().call_s):
+        radio = await BleakAdapter.get(bluez={"adapter": adapter} if adapter else {})
+        with contextlib.suppress(Exception):  # a system that cannot list them can still scan
+            return await radio.get_connected_devices(services)
+    return []
 
 
 async def discover(duration_s: float, adapter: str | None = None) -> list[Found]:
@@ -50,9 +56,8 @@ async def discover(duration_s: float, adapter: str | None = None) -> list[Found]
         async with asyncio.timeout(duration_s + Patience().call_s):
             async with BleakScanner(hear, bluez=on_adapter(adapter)):
                 await asyncio.sleep(duration_s)
-            radio = await system_adapter(adapter)
             for service in uuids.KINDS:
-                for device in await radio.get_connected_devices([service]):
+                for device in await connected_already(adapter, [service]):
                     note(device, [service], None)
     except Exception as error:  # each system's back end has errors of its own
         raise explain(error) from error

@@ -15,7 +15,7 @@ from stream_drivers.ble.patience import Patience
 from stream_drivers.ble.radio import Radio
 from stream_drivers.gatt.control import TrainerControl
 from stream_drivers.gatt.sensor import MOST_BYTES_PER_S, FloodGate
-from stream_drivers.rig import Link, LinkStatus, Packet
+from stream_drivers.rig import LINK_IS_UP, Link, LinkStatus, Packet
 
 log = logging.getLogger(__name__)
 
@@ -48,12 +48,12 @@ class Keeper:
         self._name: str | None = None
         self._status: LinkStatus | None = None
         self._detail: str | None = None
-        self._heard_s = time.monotonic()
+        self._heard_s = self._ended_s = time.monotonic()  # its last advertisement, and last link
         self._rest_until_s = -math.inf
         self._first_packet_s = self._patience.stall_s
 
     def rest(self) -> None:
-        if self._status in ("connected", "controlled", "control_lost"):
+        if self._status in LINK_IS_UP:
             self._rest_until_s = time.monotonic() + self._patience.rest_s
             self.wishes.changed.set()
 
@@ -102,6 +102,8 @@ class Keeper:
 
     async def _use(self, device: BLEDevice) -> None:
         self._name = plain_name(device) or self._name
+        if time.monotonic() - self._ended_s > self._patience.rest_s:
+            self.wishes.control.left_holding = False  # by now it may be another app's
         connection = Connection(device, self.wishes, self._deliver, self._patience)
         ending: tuple[LinkStatus, str | None] = ("released", None)  # also if we are cancelled
         try:
@@ -116,7 +118,7 @@ class Keeper:
             await asyncio.sleep(self._patience.retry_s)
         if ending[1] == USELESS:
             self._rest_until_s = time.monotonic() + self._patience.rest_s
-        self._heard_s = time.monotonic()
+        self._heard_s = self._ended_s = time.monotonic()
 
     async def _hold(self, connection: Connection) -> tuple[LinkStatus, str | None]:
         """Connect and serve. Returns how the link ended."""
@@ -148,6 +150,8 @@ class Keeper:
         return connection.measured_s + self._patience.stall_s
 
     def _deliver(self, characteristic: str, data: bytes) -> None:
+        if self._status not in LINK_IS_UP:
+            self._report("connected")
         now_s, events = time.monotonic(), self._shared.events
         if self._gate.admits(now_s, data) and len(events) < MOST_QUEUED:
             events.append(Packet(now_s, self.address, characteristic, data))

@@ -12,7 +12,7 @@ from bleak.backends.device import BLEDevice
 from bleak.backends.scanner import AdvertisementData
 
 from stream_drivers.ble.availability import explain, on_adapter
-from stream_drivers.ble.discovery import NO_SIGNAL_DBM, system_adapter
+from stream_drivers.ble.discovery import NO_SIGNAL_DBM, connected_already
 from stream_drivers.ble.patience import Patience
 from stream_drivers.gatt import uuids
 
@@ -44,6 +44,8 @@ class Radio:
         self._seekers[seeker.address] = seeker
         self._deaf_s = self._patience.deaf_s  # what ended its link may have ended the scan too
         self._needed.set()
+        if self._trouble:
+            seeker.hear_of_radio(self._trouble)
         try:
             yield
         finally:
@@ -87,11 +89,8 @@ class Radio:
             if time.monotonic() - self._heard_s > self._deaf_s:
                 self._deaf_s = min(2 * self._deaf_s, patience.most_deaf_s)
                 return
-            # A sensor that a killed process left connected does not advertise.
-            async with asyncio.timeout(patience.call_s):
-                adapter = await system_adapter(self._adapter)
-                for device in await adapter.get_connected_devices(list(uuids.KINDS)):
-                    self._offer(device)
+            for device in await connected_already(self._adapter, list(uuids.KINDS)):
+                self._offer(device)
             await asyncio.sleep(patience.retry_s)
 
     def _hear(self, device: BLEDevice, advertisement: AdvertisementData) -> None:

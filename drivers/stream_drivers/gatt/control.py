@@ -23,6 +23,7 @@ class TrainerControl:
         self._report = report
         self._wanted_w: float | None = None
         self.barred: str | None = None  # why control is not asked for
+        self.left_holding = False  # it has a target of ours, which may outlast a dropped link
         self._feature = MachineFeature()
         self._range = PowerRange()
         self.forget_link()
@@ -49,7 +50,12 @@ class TrainerControl:
         """
         if self.in_flight is not None:
             return None
-        self.in_flight = self._choose(None if leaving or self.barred else self._wanted_w)
+        wanted_w = None if leaving or self.barred else self._wanted_w
+        if wanted_w is None and self.left_holding and not (self._in_control or leaving):
+            # It was let go while its link was down: take it once more, only to free it.
+            self.left_holding, self.in_flight = False, Command(Opcode.REQUEST_CONTROL)
+        else:
+            self.in_flight = self._choose(wanted_w)
         return None if self.in_flight is None else self.in_flight.encode()
 
     def hear(self, characteristic: str, data: bytes) -> None:
@@ -113,7 +119,7 @@ class TrainerControl:
                 self._in_control, self._steps = True, [Command(Opcode.START)]
                 self._report("controlled", None)
             elif command.opcode == Opcode.SET_POWER:
-                self._held_w = command.power_w
+                self._held_w, self.left_holding = command.power_w, True
 
     def _take_status(self, status: bytes) -> None:
         # A trainer that obeys two apps at once shows the other one only by the slopes it sets.
@@ -128,6 +134,7 @@ class TrainerControl:
 
     def _let_go(self) -> None:
         self.forget_link()
+        self.left_holding = False
         if not self.barred:
             self._report("connected", None)
 

@@ -11,7 +11,7 @@ from stream_drivers.gatt.measurements import HeartRate, PowerFeature
 from stream_drivers.gatt.polar import EcgFrame
 from stream_drivers.gatt.sensor import Sensor, SensorChange, SensorSettings, Source
 from stream_drivers.readings import Channel, Reading
-from stream_drivers.rig import Link, Packet
+from stream_drivers.rig import LINK_IS_UP, Link, Packet
 
 __all__ = ["Receiver", "SensorChange"]
 
@@ -22,7 +22,6 @@ ONE_LEG = "It may be one pedal of a pair. If its power reads half, set double_po
 _HR, _POWER, _CADENCE, _SPEED, _BALANCE, _RR, _BREAK, _CRANK, _ECG = map(int, Channel)
 _IGNORED_AS = {_HR: "hr", _RR: "hr", _ECG: "hr", _CADENCE: "cadence", _SPEED: "speed"}
 _IGNORED_AS |= {_POWER: "power", _BALANCE: "power"}
-_LINK_IS_UP = ("connected", "no_contact", "controlled", "control_lost")
 
 
 class Receiver:
@@ -86,14 +85,14 @@ class Receiver:
         return readings
 
     def _open(self, sensor: Sensor, packet: Packet) -> Source:
-        if sensor.state.status not in _LINK_IS_UP:  # it was handed over with its link up
+        if sensor.state.status not in (*LINK_IS_UP, "no_contact"):  # handed over while connected
             self._change(sensor, status="connected", detail=sensor.note)
         sensor.is_machine |= packet.characteristic in _MACHINE_ONLY
         source = sensor.sources[packet.characteristic] = Source(sensor, packet.characteristic)
         return source
 
     def _take_link(self, sensor: Sensor, link: Link) -> None:
-        if link.status not in _LINK_IS_UP:
+        if link.status not in LINK_IS_UP:
             for source in sensor.sources.values():
                 for channel in sorted(source.offers):
                     self._withdraw(source, channel)

@@ -125,6 +125,18 @@ async def test_a_trainer_is_held_across_links_and_freed_on_exit(bluez, trainer):
     assert (trainer.target_w, trainer.control_point.granted) == (None, False)
 
 
+async def test_a_trainer_let_go_while_away_is_freed_when_it_returns(bluez, trainer):
+    async with running(trainer) as bench:
+        bench.rig.set_power(trainer.address, 300)
+        await bench.reads(Channel.POWER_W, 300)
+        await bluez.leave(trainer)
+        await bench.reaches("lost", trainer)
+        bench.rig.set_power(trainer.address, None)
+        await bluez.come_back(trainer)
+        await until(lambda: trainer.writes[-1] == b"\x01")
+        assert trainer.target_w is None
+
+
 async def test_lost_control_is_never_seized_back(bluez, trainer):
     async with running(trainer) as bench:
         bench.rig.set_power(trainer.address, 150)

@@ -133,6 +133,20 @@ async def test_a_trainer_that_stops_answering_is_still_freed_on_exit(trainer):
     assert trainer.writes[-1] == b"\x01"
 
 
+async def test_a_trainer_that_was_away_for_long_is_left_to_whoever_has_it(bluez, trainer):
+    async with running(trainer, rest_s=0.1) as bench:
+        bench.rig.set_power(trainer.address, 300)
+        await bench.reads(Channel.POWER_W, 300)
+        await bluez.leave(trainer)
+        await bench.reaches("lost", trainer)
+        bench.rig.set_power(trainer.address, None)
+        trainer.writes.clear()
+        await asyncio.sleep(0.2)
+        await bluez.come_back(trainer)
+        await bench.reads(Channel.POWER_W)
+    assert trainer.writes == []
+
+
 async def test_other_sensors_ignore_a_power_and_an_ecg(strap, trainer):
     async with running(strap, trainer) as bench:
         bench.rig.set_power(strap.address, 150)
