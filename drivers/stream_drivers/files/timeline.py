@@ -87,10 +87,10 @@ class Draft:
             readings = merge(self.parts)
             # Rounding keeps a whole second whole, whatever unit or epoch the file counts in.
             t_s = readings["t_s"] = np.round(readings["t_s"] - self.first_s, 6)
+            check_duration(t_s[-1] if len(t_s) else 0)
             readings = readings[np.searchsorted(t_s, 0.0) :]
-            duration_s = max([round(self.last_s - self.first_s, 6), *t_s[-1:].tolist()])
-            check_duration(duration_s)
-            start_s = None if start_s is None else start_s + self.first_s
+            duration_s = round(self.last_s - self.first_s, 6)
+            start_s = None if start_s is None else float(start_s + self.first_s)
         if start_s is not None and not _DATES_S[0] < start_s < _DATES_S[1]:
             start_s = None
         warnings = tuple(self.warnings)

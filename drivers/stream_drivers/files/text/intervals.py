@@ -65,14 +65,18 @@ def add(draft: Draft, rr_ms: Floats, stamps_s: Floats, trusted: Flags, alone: bo
         opening = (if_opening < if_ending).sum() > (if_ending < if_opening).sum()
         t_s = np.maximum.accumulate(stamps_s + rr_s if opening else stamps_s)
         breaks = np.append(False, np.diff(t_s) - rr_s[1:] > _LEAST_DROPOUT_S)
-    elif len(steps_s) > 8 and _mostly(np.abs(steps_s - np.median(steps_s)) < 0.05 * steps_s, 0.9):
+    elif _is_even(steps_s) and (alone or np.median(steps_s) != 1):
         # An even grid holds samples of the intervals, each at its own time, and not beats.
         t_s, breaks, opens_s = np.maximum.accumulate(stamps_s), np.zeros(len(rr_s), np.bool_), 0.0
     else:
         t_s, breaks = beats.place(rr_ms, stamps_s, stamps_s, -np.inf if alone else draft.first_s)
-    draft.cover(np.array([t_s[0] - opens_s * alone, t_s[-1]]))
+    draft.cover(np.array([t_s[0] - opens_s, t_s[-1]] if alone else t_s[:1]))
     breaks[1:] |= ~trusted[:-1]
     draft.add_beats(t_s[trusted], rr_ms[trusted], breaks[trusted])
+
+
+def _is_even(steps_s: Floats) -> bool:
+    return len(steps_s) > 8 and _mostly(np.abs(steps_s - np.median(steps_s)) < 0.05 * steps_s, 0.9)
 
 
 def _mostly(flags: Flags, share: float) -> bool:
