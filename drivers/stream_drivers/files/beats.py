@@ -40,10 +40,11 @@ def _place(
         # By the clock, the beat that opens this batch lies between these two.
         latest_s = before_s[end - 1] - span_s
         earliest_s = min(after_s[first] - rr_s[first], latest_s)
-        beat_s = t_s[first - 1] if first else max(earliest_s, first_s - rr_s[0])
+        likeliest_s = max(earliest_s, latest_s - 0.5) if latest_s < np.inf else earliest_s
+        beat_s = t_s[first - 1] if first else max(likeliest_s, first_s - rr_s[0])
         squeeze = 1.0
         if beat_s < earliest_s - SLACK_S:
-            beat_s, breaks[first] = earliest_s, True
+            beat_s, breaks[first] = likeliest_s, True
         elif beat_s > latest_s + SLACK_S:  # more intervals than time: the clock is right
             squeeze = max(0.05, 1 - (beat_s - latest_s - SLACK_S) / span_s)
         for i in range(first, end):

@@ -28,7 +28,6 @@ for _message, _codes in _FIELDS.items():
     _WANTED[0, _message, list(_codes)] = list(_codes.values())
 
 _ACTIVITY = 4
-_FIRST_DATE_S = 0x10000000  # a smaller timestamp counts from when the device was switched on
 _SPORTS: dict[float, Sport] = {1: "running", 2: "cycling", 21: "cycling"}
 _SUB_SPORTS: dict[float, Sport] = {1: "running", 5: "cycling", 6: "cycling"}  # treadmill, indoors
 _DEVELOPERS_NAMES = {POWER: (b"power", b"rp_power"), HR: (b"heart_rate", b"heart rate")}
@@ -83,7 +82,7 @@ def parse(data: bytes, hints: Hints) -> Activity:
         draft.parts.append(_readings(code, found))
     _add_stored_heart_rate(draft, scan)
     _add_intervals(draft, scan, rows)
-    if draft.first_s < _FIRST_DATE_S:
+    if draft.first_s < wire.FIRST_DATE_S:
         draft.epoch_unix_s = None
     if not len(rows) and draft.first_s in (0, np.inf) and len(created := scan[CREATED]):
         draft.epoch_unix_s = wire.EPOCH_UNIX_S + float(created["value"][0])

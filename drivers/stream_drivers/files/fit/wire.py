@@ -11,6 +11,7 @@ from stream_drivers.readings import Rows
 Bytes = NDArray[np.uint8]
 
 EPOCH_UNIX_S = 631_065_600  # 1989-12-31 UTC
+FIRST_DATE_S = 0x10000000  # a smaller timestamp counts from when the device was switched on
 
 # `code` is what the caller's table calls the field. `clock_s` is the latest timestamp, which is
 # the message's own if it has one. `place` counts 256 a message and 1 an element of an array.
