@@ -33,8 +33,8 @@ SETTINGS = """\
 
 `stream-engine` reads `--config FILE`, or else `config.yaml` in the user's config folder
 (`~/.config/stream-engine/` on Linux). [`config/`](../config) has working examples. `${NAME}` in a
-value comes from the environment. `data_dir` and `export_dir` are relative to the file. Letter case
-does not matter in a key. The file is UTF-8, of 1 MB and 32 levels at most.
+value comes from the environment. Paths are relative to the file. Letter case does not matter in
+a key. The file is UTF-8, of 1 MB and 32 levels at most.
 `python -m docs.reference` writes this page from the types.
 """
 

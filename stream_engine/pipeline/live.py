@@ -85,7 +85,8 @@ class Live:
     @property
     def outbox(self) -> Path | None:
         """Where a publisher keeps what it owes: in a folder whose lock this process holds."""
-        return next((store.folder / "outbox" for _, store in sorted(self._stores.items())), None)
+        folders = [store.folder / "outbox" for store in self._stores.values()]
+        return min(folders, key=lambda folder: (not folder.exists(), folder), default=None)
 
     def command(self, athlete: str, command: Command | SensorCommand) -> None:
         """Act on a user's word, or raise `UserError`."""

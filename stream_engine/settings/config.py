@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import platformdirs
 from msgspec import Meta, field, structs
@@ -15,6 +15,8 @@ from stream_engine.settings.athlete import AthleteSettings, SensorSettings
 from stream_engine.settings.base import Group
 from stream_engine.settings.broker import BrokerSettings
 from stream_engine.settings.dashboard import DashboardSettings
+
+G = TypeVar("G", bound=Group)
 
 
 def default_path() -> Path:
@@ -89,7 +91,7 @@ class Config(Group, frozen=True):
 
 
 def load(path: Path | None = None) -> Config:
-    """Read `path`; or the user's own config, if there is one. Folders are relative to the file."""
+    """Read `path`; or the user's own config, if there is one. Paths are relative to the file."""
     if path is None and not (path := default_path()).exists():
         return Config()
     from stream_engine.settings import typed_yaml
@@ -100,9 +102,13 @@ def load(path: Path | None = None) -> Config:
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
     config = typed_yaml.parse(str(path), data, Config, os.environ)
-    folders = {
-        key: str(path.parent.absolute() / Path(folder).expanduser())
-        for key in ("data_dir", "export_dir")
-        if (folder := getattr(config, key))
-    }
-    return structs.replace(config, **folders)
+    if isinstance(config.broker, BrokerSettings):
+        broker = _anchored(config.broker, path, "ca_file", "cert_file", "key_file")
+        config = structs.replace(config, broker=broker)
+    return _anchored(config, path, "data_dir", "export_dir")
+
+
+def _anchored(group: G, file: Path, *keys: str) -> G:
+    given = {key: path for key in keys if (path := getattr(group, key))}
+    paths = {k: str(file.parent.absolute() / Path(path).expanduser()) for k, path in given.items()}
+    return structs.replace(group, **paths)
