@@ -8,22 +8,21 @@ beat is due and a T wave does not.
 import math
 
 from stream_drivers.jit import kernel
-from stream_drivers.readings import Channel, Rows
+from stream_drivers.readings import Rows
 from stream_engine.kernels.cycle import Record, clip, record
 from stream_engine.kernels.ecg_filter import (
     FILTER,
-    RATE_HZ,
-    WINDOW,
+    height_of,
     centre_of_hump,
+    filter_to_hump,
+    resample,
     restart,
-    take_sample,
-    time_at,
+    slot,
+    time_of,
 )
 from stream_engine.kernels.ecg_shapes import CENTRE, LENGTH, MURMUR, SHAPES, align, describe
 from stream_engine.kernels.network import Floats32, predict
 
-GAP_S = 0.05  # a longer wait for a sample ends the chain of beats
-BAND_DELAY, WAVE_DELAY = 2.0, 1.0  # of the filters, in samples
 LEARN_S = 1.5  # of signal in which the beats' height is found, before the first is given
 FAINTEST = math.log(0.008)  # the least root mean square of a QRS complex, in mV
 CLOSEST_S, LONGEST_S = 0.2, 4.0  # between two beats of one chain
@@ -32,10 +31,6 @@ HUMP = 15  # features
 READER = record(
     ("filter", FILTER),
     ("shapes", SHAPES),
-    ("step", "f8"),  # the length of a reading, in samples at `RATE_HZ`
-    ("filled", "f8"),  # of the sample being gathered
-    ("gathered_mv", "f8"),
-    ("sample_s", "f8"),
     ("learned_s", "f8"),
     # Heights are logs of a root mean square.
     ("level", "f8"),  # the beats' usual height
@@ -56,18 +51,13 @@ READER = record(
 
 
 @kernel
-def _height(energy: float) -> float:
-    return 0.5 * math.log(max(energy, 1e-12) / WINDOW)
-
-
-@kernel
 def _describe_hump(reader: Record, height: float, likeness: float) -> None:
     x, since_s = reader.hump, min(reader.hump_s - reader.beat_s, LONGEST_S)
     turns = since_s / reader.cycle_s
     x[0] = clip(height - reader.level, 2.0)
     x[1] = clip(height - reader.floor, 3.0)
     x[2] = clip(height - reader.height, 2.0)
-    x[3] = min(height - _height(reader.filter.trough), 3.0)
+    x[3] = min(height - height_of(reader.filter.trough), 3.0)
     x[4] = min(reader.level - reader.floor, 3.0)
     x[5] = likeness
     x[6] = reader.likeness
@@ -87,11 +77,14 @@ def _weigh_hump(reader: Record, network: Floats32, height: float) -> bool:
     f, shapes = reader.filter, reader.shapes
     if height < max(reader.level - 1.9, FAINTEST) or f.hump < 1.5 * f.trough or f.count < LENGTH:
         return False
-    centre = min(centre_of_hump(f) - BAND_DELAY + WAVE_DELAY, f.count + CENTRE - LENGTH - 3)
-    centre, likeness = align(shapes, f.wave_mv, centre)
-    reader.hump_s = time_at(f, centre - WAVE_DELAY)
+    centre = min(centre_of_hump(f), f.count + CENTRE - LENGTH - 6)
+    centre, likeness = align(shapes, f, centre)
+    reader.hump_s = time_of(f, centre)
     if reader.hump_s - reader.beat_s < CLOSEST_S:
         return False
+    reader.hump[5] = likeness
+    if likeness > 0.95 and abs(height - reader.level) < 0.3:  # as most beats are
+        return True
     _describe_hump(reader, height, likeness)
     predict(network, reader.hump, reader.odds)
     return bool(reader.odds[0] > 0)
@@ -120,18 +113,18 @@ def _follow_beat(reader: Record, height: float, beat: Record, shape: Floats32) -
 def take_hump(reader: Record, network: Floats32, beat: Record, shape: Floats32) -> bool:
     """Deal with a confirmed hump. If it is a beat to give, write `beat` and `shape`."""
     f = reader.filter
-    height = _height(f.hump)
-    learning = reader.sample_s < reader.learned_s
+    height, now_s = height_of(f.hump), f.t_s[slot(f.count - 1)]
+    learning = now_s < reader.learned_s
     is_beat = not learning and _weigh_hump(reader, network, height)
     if learning:
         reader.level = reader.height = max(reader.level, height)
-        reader.floor, reader.beat_s = reader.level - 1.5, reader.sample_s - 1
+        reader.floor, reader.beat_s = reader.level - 1.5, now_s - 1
     elif is_beat:
         _follow_beat(reader, height, beat, shape)
     else:
         reader.floor += 0.12 * (max(height, reader.level - 3) - reader.floor)
         reader.murmur = max(reader.murmur, height)
-        if reader.sample_s - reader.beat_s > 2.5:  # the beats may have shrunk
+        if now_s - reader.beat_s > 2.5:  # the beats may have shrunk
             reader.level = max(reader.level - 0.2, FAINTEST)
             reader.height = min(reader.height, reader.level)
     f.hump, f.trough = 0, f.energy
@@ -139,12 +132,13 @@ def take_hump(reader: Record, network: Floats32, beat: Record, shape: Floats32) 
 
 
 @kernel
-def _resume(reader: Record, t_s: float, value_mv: float) -> None:
+def _resume(reader: Record, reading: Record) -> None:
     """Start, or start again after a gap."""
-    restart(reader.filter, value_mv)
-    reader.chained, reader.filled, reader.gathered_mv = False, 0, 0
-    if reader.sample_s < reader.learned_s or t_s - reader.sample_s > 30:
+    f, t_s = reader.filter, reading.t_s - reading.age_s
+    if f.read_s < reader.learned_s or t_s - f.read_s > 30:
         reader.learned_s, reader.level = t_s + LEARN_S, FAINTEST
+    restart(f, t_s, reading.value)
+    reader.chained = False
     reader.cycle_s, reader.rr_s = reader.cycle_s or 0.8, reader.rr_s or 0.8
     reader.beat_s = max(reader.beat_s, t_s - 0.5 * reader.cycle_s)
 
@@ -155,31 +149,16 @@ def find_beats(
 ) -> int:
     """Take readings; write a `BEAT` row and a shape for each beat, and return their number."""
     reader: Record = state[0]
-    beats, shapes = found
-    count, step = 0, reader.step
-    gap_s = max(GAP_S, 2.5 * step / RATE_HZ)
-    for reading in readings:
-        t_s, value_mv = reading.t_s - reading.age_s, reading.value
-        if reading.channel != Channel.ECG_MV or not (
-            t_s > reader.sample_s and math.isfinite(value_mv)
-        ):
-            continue
-        if t_s - reader.sample_s > gap_s:
-            _resume(reader, t_s, value_mv)
-        reader.sample_s = t_s
-        # A sample at `RATE_HZ` is the mean of the readings over its span.
-        left = step
-        while reader.filled + left >= 1:
-            left -= 1 - reader.filled
-            mean_mv = reader.gathered_mv + (1 - reader.filled) * value_mv
-            reader.filled = reader.gathered_mv = 0
-            if take_sample(reader.filter, t_s + (0.5 * step - left - 0.5) * (1 / RATE_HZ), mean_mv):
-                if take_hump(reader, network, beats[count], shapes[count]):
-                    beats[count].shape, beats[count].known_s = (
-                        count,
-                        max(math.ceil(reading.t_s), first_s),
-                    )
-                    count += 1
-        reader.filled += left
-        reader.gathered_mv += left * value_mv
+    (beats, shapes), f = found, reader.filter
+    count = first = 0
+    while first < len(readings):
+        used, gap = resample(f, readings[first:])
+        first += used
+        while filter_to_hump(f):
+            if take_hump(reader, network, beats[count], shapes[count]):
+                known_s = max(math.ceil(f.known_s[slot(f.count - 1)]), first_s)
+                beats[count].shape, beats[count].known_s = count, known_s
+                count += 1
+        if gap:
+            _resume(reader, readings[first])
     return count

@@ -9,19 +9,21 @@ import numpy as np
 
 from stream_drivers.jit import kernel, vector_kernel
 from stream_engine.kernels.cycle import Record, clip, record
-from stream_engine.kernels.ecg_filter import RING
+from stream_engine.kernels.ecg_filter import strip_from
 from stream_engine.kernels.network import Floats32
 
 TEMPLATES = 8
 LENGTH, CENTRE = 64, 36  # samples in a beat, and the one at its peak
-P_WAVE, QRS, ST = 6, 22, 46  # where the parts begin
-P_LENGTH, QRS_LENGTH, ST_LENGTH = 16, 32, 16
+P_WAVE, QRS, T_WAVE, END = 6, 22, 46, 54  # where its parts begin, and where the QRS complex ends
 SLIDE = 2  # samples by which a beat may be moved to fit the normal template
 ALIKE = 0.1  # the greatest `difference` of a beat from its own template
 SHAPE = 22  # features
 UNLIKE, EXCESS, NOVELTY, MURMUR = range(4)  # those that are also read by name
+# Weights that give a beat's level over its QRS complex, and its slope from end to end.
+RAMP = np.arange(LENGTH, dtype=np.float32) - np.float32((QRS + END - 1) / 2)
+LEVEL = (np.abs(RAMP) < (END - QRS) / 2).astype(np.float32) / (END - QRS)
+SLOPE = np.repeat([-1, 0, 1], [16, LENGTH - 32, 16]).astype(np.float32) / (16 * (LENGTH - 16))
 SHAPES = record(
-    ("strip", "f4", LENGTH + 2 * SLIDE + 4),  # the samples around the beat
     ("beat", "f4", LENGTH),
     ("beat_size", "f8"),
     ("beat_width", "f8"),
@@ -38,28 +40,25 @@ SHAPES = record(
 
 
 @vector_kernel
-def _dot(a: Floats32, b: Floats32, count: int) -> float:
+def _dot(a: Floats32, b: Floats32) -> float:
+    """Over the length of `b`. A constant length would be unrolled, and not vectorised."""
     total = np.float32(0)
-    for i in range(count):
+    for i in range(len(b)):
         total += a[i] * b[i]
     return float(total)
 
 
 @vector_kernel
-def _moments(a: Floats32, b: Floats32, count: int) -> tuple[float, float, float]:
-    """The sums of a², b² and ab, about the means."""
+def _compare(a: Floats32, b: Floats32) -> tuple[float, float]:
+    """The correlation of two P or T waves, and their squared distance, each about its mean."""
     sum_a = sum_b = aa = bb = ab = np.float32(0)
-    for i in range(count):
+    for i in range(len(b)):
         sum_a, sum_b = sum_a + a[i], sum_b + b[i]
         aa, bb, ab = aa + a[i] * a[i], bb + b[i] * b[i], ab + a[i] * b[i]
-    mean_a, mean_b = float(sum_a) / count, float(sum_b) / count
-    return max(aa - sum_a * mean_a, 1e-12), max(bb - sum_b * mean_b, 1e-12), ab - sum_a * mean_b
-
-
-@kernel
-def _correlation(a: Floats32, b: Floats32, count: int) -> float:
-    aa, bb, ab = _moments(a, b, count)
-    return clip(ab / math.sqrt(aa * bb), 1.0)
+    size_a = max(aa - sum_a * sum_a / len(b), 1e-12)
+    size_b = max(bb - sum_b * sum_b / len(b), 1e-12)
+    product = ab - sum_a * sum_b / len(b)
+    return clip(product / math.sqrt(size_a * size_b), 1.0), max(size_a + size_b - 2 * product, 0)
 
 
 @kernel
@@ -69,61 +68,69 @@ def _difference(size_a: float, size_b: float, product: float) -> float:
 
 
 @vector_kernel
-def _cut(shapes: Record, offset: float) -> None:
-    """Read `beat` from `strip`, between its samples, and level its QRS complex on zero."""
-    whole = int(offset)
-    part, strip, beat = np.float32(offset - whole), shapes.strip[whole:], shapes.beat
-    level = np.float32(0)
-    for i in range(LENGTH):
-        beat[i] = strip[i] + part * (strip[i + 1] - strip[i])
-    for i in range(QRS, QRS + QRS_LENGTH):
-        level += beat[i]
-    for i in range(LENGTH):
-        beat[i] -= level / np.float32(QRS_LENGTH)
+def _cut(beat: Floats32, strip: Floats32, part: float) -> None:
+    """Read a beat from `1 + part` samples into a strip, without mains hum, level or slope."""
+    a, d = np.float32((1 - part) / 3.7), np.float32(part / 3.7)
+    b, c = np.float32(1.7) * a + d, np.float32(1.7) * d + a  # [1, 1.7, 1] has its null at 54 Hz
+    level = slope = np.float32(0)
+    for i in range(len(beat)):
+        beat[i] = a * strip[i] + b * strip[i + 1] + c * strip[i + 2] + d * strip[i + 3]
+    for i in range(len(beat)):
+        level += beat[i] * LEVEL[i]
+        slope += beat[i] * SLOPE[i]
+    for i in range(len(beat)):
+        beat[i] -= level + slope * RAMP[i]
 
 
 @kernel
-def align(shapes: Record, wave_mv: Floats32, centre: float) -> tuple[float, float]:
+def _best_shift(strip: Floats32, normal: Floats32, size: float) -> float:
+    """The shift, near `SLIDE + 1`, at which a strip best fits a template; NaN if none fits."""
+    shift = SLIDE + 1
+    before, fit = _dot(strip[shift - 1 :], normal), _dot(strip[shift:], normal)
+    after = _dot(strip[shift + 1 :], normal)
+    while after > fit and shift <= 2 * SLIDE:
+        shift += 1
+        before, fit, after = fit, after, _dot(strip[shift + 1 :], normal)
+    while before > fit and shift > 1:
+        shift -= 1
+        before, fit, after = _dot(strip[shift - 1 :], normal), before, fit
+    if fit <= max(before, after, 0.4 * size):
+        return math.nan
+    return shift + 0.5 * (after - before) / (2 * fit - before - after)
+
+
+@kernel
+def align(shapes: Record, f: Record, centre: float) -> tuple[float, float]:
     """Cut out the beat near `centre`; return its finer centre and its likeness to the normal."""
-    first = round(centre) - CENTRE - SLIDE - 1
-    for i in range(len(shapes.strip)):
-        shapes.strip[i] = wave_mv[(first + i) % RING]
-    normal = shapes.templates[shapes.normal][QRS:]
-    offset, likeness, best = centre - CENTRE - first, 0.0, 1
-    if shapes.count[shapes.normal]:
-        top = -math.inf
-        for lag in range(1, 2 * SLIDE + 2):
-            fit = _dot(shapes.strip[QRS + lag :], normal, QRS_LENGTH)
-            if fit > top:
-                top, best = fit, lag
-        likeness = _correlation(shapes.strip[QRS + best :], normal, QRS_LENGTH)
-        before = _dot(shapes.strip[QRS + best - 1 :], normal, QRS_LENGTH)
-        after = _dot(shapes.strip[QRS + best + 1 :], normal, QRS_LENGTH)
-        if likeness > 0.7 and top > max(before, after):
-            vertex = best + 0.5 * (after - before) / (2 * top - before - after)
-            offset += 0.9 * (vertex - offset)  # short of all the way, or the template could wander
-    _cut(shapes, offset)
+    first = int(centre + 0.5) - CENTRE - SLIDE - 1
+    strip, normal = strip_from(f, first - 1), shapes.templates[shapes.normal][QRS:END]
+    offset = centre - CENTRE - first
+    shift = _best_shift(strip[QRS + 1 :], normal, shapes.size[shapes.normal])
+    if not math.isnan(shift):
+        offset += 0.9 * (shift - offset)  # short of all the way, or the template could wander
+    _cut(shapes.beat, strip[int(offset) :], offset - int(offset))
     _measure(shapes)
+    product = _dot(shapes.beat[QRS:END], normal)
+    likeness = product / math.sqrt(shapes.beat_size * shapes.size[shapes.normal] + 1e-24)
     return first + CENTRE + offset, likeness
 
 
 @kernel
 def _measure(shapes: Record) -> None:
     """The beat's size, and its width: the log of its size over that of its slope."""
-    qrs = shapes.beat[QRS:]
-    size = shapes.beat_size = _dot(qrs, qrs, QRS_LENGTH) + 1e-12
-    slope = 2 * (size - _dot(qrs, qrs[1:], QRS_LENGTH)) + qrs[QRS_LENGTH] ** 2 - qrs[0] ** 2
+    qrs = shapes.beat[QRS:END]
+    size = shapes.beat_size = _dot(qrs, qrs) + 1e-12
+    slope = 2 * (size - _dot(shapes.beat[QRS + 1 :], qrs)) + shapes.beat[END] ** 2 - qrs[0] ** 2
     shapes.beat_width = 0.5 * math.log(size / max(slope, 0.003 * size))
 
 
 @kernel
 def _nearest(shapes: Record, size: float) -> tuple[int, float]:
-    own, least = 0, 2.0
-    for k in range(TEMPLATES):
-        product = _dot(shapes.beat[QRS:], shapes.templates[k][QRS:], QRS_LENGTH)
-        difference = _difference(size, shapes.size[k], product)
-        if k == shapes.normal:
-            difference *= 0.6  # so that a twin of the normal template starves
+    """The template most like the beat. The normal one is favoured, so that its twins starve."""
+    qrs, own = shapes.beat[QRS:END], shapes.normal
+    least = 0.6 * _difference(size, shapes.size[own], _dot(qrs, shapes.templates[own][QRS:END]))
+    for k in range(TEMPLATES if least > 0.1 * ALIKE else 0):
+        difference = _difference(size, shapes.size[k], _dot(qrs, shapes.templates[k][QRS:END]))
         if difference < least:
             own, least = k, difference
     return own, least
@@ -133,12 +140,12 @@ def _nearest(shapes: Record, size: float) -> tuple[int, float]:
 def _blend(shapes: Record, own: int, early: float, width: float) -> None:
     """Move a template towards the beat."""
     template, beat = shapes.templates[own], shapes.beat
-    steady = _correlation(beat[P_WAVE:], template[P_WAVE:], P_LENGTH) if shapes.count[own] else 0
+    steady = _compare(beat[P_WAVE:QRS], template[P_WAVE:QRS])[0] if shapes.count[own] else 0
     shapes.count[own] += 1
     gain = max(1 / shapes.count[own], 0.06)
-    for i in range(LENGTH):
+    for i in range(len(template)):
         template[i] += np.float32(gain) * (beat[i] - template[i])
-    shapes.size[own] = _dot(template[QRS:], template[QRS:], QRS_LENGTH)
+    shapes.size[own] = _dot(template[QRS:END], template[QRS:END])
     shapes.width[own] += gain * (width - shapes.width[own])
     shapes.early[own] += gain * (early - shapes.early[own])
     shapes.p_wave[own] += gain * (steady - shapes.p_wave[own])
@@ -187,7 +194,7 @@ def describe(shapes: Record, early: float, x: Floats32) -> None:
         shapes.templates[own],
         shapes.size[n] + 1e-12,
     )
-    product = _dot(beat[QRS:], normal[QRS:], QRS_LENGTH)
+    product = _dot(beat[QRS:END], normal[QRS:END])
     difference = _difference(size, normal_size, product)
     log_difference = math.log(difference + 0.004)
     x[UNLIKE] = log_difference
@@ -207,12 +214,11 @@ def describe(shapes: Record, early: float, x: Floats32) -> None:
     x[13] = clip(shapes.early[own] - shapes.early[n], 0.5)
     x[14] = clip(shapes.width[own] - shapes.width[n], 1.0)
     x[15] = math.sqrt(
-        _difference(shapes.size[own], normal_size, _dot(template[QRS:], normal[QRS:], QRS_LENGTH))
+        _difference(shapes.size[own], normal_size, _dot(template[QRS:END], normal[QRS:END]))
     )
-    x[16] = _correlation(beat[P_WAVE:], normal[P_WAVE:], P_LENGTH)
+    x[16] = _compare(beat[P_WAVE:QRS], normal[P_WAVE:QRS])[0]
     x[17] = shapes.p_wave[n]
     x[18] = x[17] * (x[17] - x[16])
-    x[19] = _correlation(template[P_WAVE:], normal[P_WAVE:], P_LENGTH) * x[17]
-    aa, bb, ab = _moments(beat[ST:], normal[ST:], ST_LENGTH)
-    x[20] = math.log(max(aa + bb - 2 * ab, 0) / normal_size + 0.001)
-    x[21] = _correlation(beat[ST:], normal[ST:], ST_LENGTH)
+    x[19] = x[17] * (1 if own == n else _compare(template[P_WAVE:QRS], normal[P_WAVE:QRS])[0])
+    x[21], distance = _compare(beat[T_WAVE:-2], normal[T_WAVE:-2])
+    x[20] = math.log(distance / normal_size + 0.001)

@@ -12,12 +12,14 @@ from stream_engine.kernels.rows import BEAT, BLOCK_READINGS
 from stream_engine.models import weights
 
 LOWEST_HZ, HIGHEST_HZ = 50, 10000
+GAP_S = 0.05  # a longer wait for a sample ends the chain of beats
 NO_SHAPES = np.zeros((0, SHAPE), np.float32)
 
 
 def new_state(rate_hz: float) -> Rows:
     state = np.zeros(1, READER)
-    state["step"], state["sample_s"], state["beat_s"] = RATE_HZ / rate_hz, -np.inf, -np.inf
+    state["filter"]["step"], state["filter"]["gap_s"] = RATE_HZ / rate_hz, GAP_S
+    state["filter"]["read_s"] = state["beat_s"] = -np.inf
     return state
 
 
