@@ -43,6 +43,25 @@ def simulated():
         yield from_heart_rate(hr_bpm, power_w, kind="intervals", person=f"intervals {number}")
 
 
+def variants(recordings):
+    """Each recording as a faster and a slower heart would give it, so that none is memorised."""
+    rng = np.random.default_rng(0)
+    for recording in recordings:
+        t_s, rr_ms = recording.clean()
+        for pace in (0.85, 1.0, 1.15):
+            middle_ms = np.percentile(rr_ms, 75)
+            swung_ms = middle_ms * (rr_ms / middle_ms) ** rng.uniform(0.8, 1.25)
+            hr_bpm = 60000 / swung_ms / rng.uniform(0.9, 1.1)
+            count = np.r_[0, np.cumsum(np.diff(t_s) * pace * hr_bpm[1:] / 60)]
+            beats_s = np.interp(np.arange(count[-1]), count, t_s * pace)
+            yield from_intervals(
+                1000 * np.diff(beats_s),
+                kind=recording.kind,
+                person=recording.person,
+                expect="variant",
+            )
+
+
 def rides(folder):
     for athlete, its_rides in heart_rate_rides.athletes(folder).items():
         for number, ride in enumerate(its_rides):
@@ -72,7 +91,9 @@ def train(samples):
     weight = np.concatenate([each.level_ms * share[each.recording.kind] for each in samples])
     x = np.vstack([each.features for each in samples])
     y = np.concatenate([(each.later_ms / each.level_ms - 1) / UNIT for each in samples])[:, None]
-    return network.train(x, y, network.absolute, hidden=23, weight=weight, decay=1e-3, steps=12000)
+    options = {"hidden": 18, "weight": weight, "decay": 3e-4, "steps": 16000}
+    fitted = [network.train(x, y, network.absolute, seed=seed, **options) for seed in range(2)]
+    return network.average(fitted, outputs=1)
 
 
 def stretches(each):
@@ -82,7 +103,7 @@ def stretches(each):
         onset_s, recovered_s = recording.span_s()
         yield "effort and recovery", (onset_s <= t_s) & (t_s < recovered_s)
         yield "rest", (t_s >= 59) & (t_s < onset_s - 65)
-    else:
+    elif recording.expect != "variant":
         yield "rest" if recording.expect == "none" else recording.kind, t_s >= 59
 
 
@@ -103,7 +124,8 @@ def left_out(samples):
 
 
 def gather(bouts_folder, rides_folder):
-    recordings = *bouts_data.read(bouts_folder), *rides(rides_folder), *simulated()
+    real = list(bouts_data.read(bouts_folder))
+    recordings = *real, *variants(real), *rides(rides_folder), *simulated()
     return [sample(recording) for recording in recordings]
 
 

@@ -67,9 +67,10 @@ def _fall_bpm(course: Any, rr_ms: float) -> float:
 def has_recovered(course: Any, signal: Any) -> bool:
     """Whether the heart has come back far enough for this to be a recovery, not a wobble."""
     fall_bpm = _fall_bpm(course, course.peak_ms)
-    rest_s = course.peak_s - signal.stepped_down_s
-    effort_s = signal.stepped_down_s - course.onset_s
-    if effort_s > 0 and rest_s > min(0.2 * effort_s, 45.0) and fall_bpm > 2:
+    down_s, up_s = signal.stepped_down_s, signal.stepped_up_s
+    effort_s = down_s - course.onset_s
+    rest_s = min(course.peak_s, up_s if up_s > down_s else np.inf) - down_s
+    if effort_s > 0 and rest_s > min(0.2 * effort_s, 45.0) and fall_bpm > 2:  # as power says
         return True
     return fall_bpm > min(0.45 * _fall_bpm(course, course.rest_ms), 22.0)
 
@@ -188,18 +189,23 @@ def _is_ramp(course: Any, window: Any) -> bool:
 
 
 @kernel
+def is_deep(course: Any) -> bool:
+    """Whether the heart alone shows an effort, whatever power says."""
+    return bool(course.trough_ms < course.rest_ms * (1 - REAL_DROP * restfulness(course.rest_ms)))
+
+
+@kernel
 def verdict(course: Any, signal: Any, window: Any) -> int:
     """The bout's status if it ended now, before any fit is looked at."""
-    scale = restfulness(course.rest_ms)
-    least_drop = POWERED_DROP if course.powered else REAL_DROP * scale
-    if course.trough_ms > course.rest_ms * (1 - least_drop):
+    if not (course.powered or is_deep(course)):
         return RETRACTED
     if _is_ramp(course, window):
         return RAMP
     if not has_recovered(course, signal):
         return NO_RECOVERY
     length_s = time_below_s(window, (course.rest_ms + course.trough_ms) / 2, course.onset_s)
-    return TOO_SHORT if length_s < (10 if course.powered else SHORTEST_S * scale) else OK
+    least_s = 10.0 if course.powered else SHORTEST_S * restfulness(course.rest_ms)
+    return TOO_SHORT if length_s < least_s else OK
 
 
 @kernel

@@ -24,6 +24,7 @@ from stream_engine.kernels.bout_course import (
     follow,
     follow_turn,
     has_fizzled,
+    is_deep,
     next_onset_s,
     verdict,
 )
@@ -59,7 +60,7 @@ REFIT_S = 10.0
 FINAL_TRUST = 0.1  # in the priors, once a whole bout can speak for itself
 LEAST_EXPLAINED = 0.7
 SETTLED_S, SETTLED_SHARE, SLOW_TAIL_S = 99.0, 0.77, 240.0
-REPORTS = BLOCK_S // 4  # no bout is shorter than REFIT_S, and that gives two at most
+REPORTS = BLOCK_S // 3  # REFIT_S holds three at most: an opening, a refit and an end
 
 TRACKER = np.dtype(
     [
@@ -76,6 +77,7 @@ TRACKER = np.dtype(
         ("refit_s", "f8"),  # when the next refit is due
         ("close_s", "f8"),  # no final fit is tried before this
         ("ok_count", "i8"),
+        ("learned", "i8"),  # the bouts in `habit_totals`
         ("habit_totals", "f8", 7),
         ("half_recovery_total_s", "f8"),
         ("half_recovery_count", "i8"),
@@ -144,8 +146,9 @@ def _report(s: Any, status: int, marks: Landmarks) -> None:
 @kernel
 def _close(s: Any, status: int, marks: Landmarks, end_s: float) -> None:
     recovered_s = 60 * marks.recovered_min
-    if status == OK:
-        s.ok_count += 1
+    s.ok_count += status == OK
+    if status == OK and is_deep(s.course):
+        s.learned += 1
         learn_habits(s.curve, s.course, s.habit_totals)
         if recovered_s < end_s:
             s.half_recovery_total_s += 60 * (marks.half_recovered_min - marks.turn_min)

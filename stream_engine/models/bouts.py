@@ -85,14 +85,14 @@ class BoutTracker:
         return float(pace_s * math.log(max(left / max(1 - share, 0.01), 1.0)))
 
     def lesson(self) -> BoutLesson | None:
-        """`None` if no bout has ended `ok`."""
-        if not self.ok_count:
-            return None
+        """`None` if no clear effort has ended `ok`."""
         s = self.state[0]
-        habits = tuple((s["habit_totals"] / self.ok_count).tolist())
+        if not s["learned"]:
+            return None
+        habits = tuple((s["habit_totals"] / s["learned"]).tolist())
         seen = int(s["half_recovery_count"])
         half_s = round(float(s["half_recovery_total_s"]) / seen, 1) if seen else None
-        return BoutLesson(self.ok_count, habits, half_s)
+        return BoutLesson(int(s["learned"]), habits, half_s)
 
 
 def _message(report: Any) -> Bout:
