@@ -111,7 +111,7 @@ def main():
     arguments = parser.parse_args()
     if arguments.data:
         folders = sorted(path for path in arguments.data.iterdir() if path.is_dir())
-        athletes = [[read(path) for path in sorted(folder.glob("*.csv"))] for folder in folders]
+        athletes = [[read(path) for path in sorted(folder.glob("*.csv*"))] for folder in folders]
     else:
         seeds = range(2 if arguments.short else 20)
         athletes = [[simulate(seed, day) for day in range(3)] for seed in seeds]

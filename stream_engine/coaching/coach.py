@@ -1,5 +1,6 @@
 """The coach of one session."""
 
+import math
 from collections.abc import Sequence
 
 from stream_drivers.errors import UserError
@@ -19,6 +20,8 @@ from stream_engine.models.heart_rate import HeartRateModel
 from stream_engine.settings.athlete import AthleteSettings
 
 RECENT_POWER_S = 8
+STRAP_WAKES_S = 10  # into a session
+MOST_HELD_OF_FTP = 1.2  # however low a faulty strap reads
 LIMIT_CUES: dict[Limit, tuple[str, str]] = {
     "ceiling": ("ceiling", "The trainer is at its ceiling"),
     "cadence": ("cadence_collapse", "Letting go. Spin up to carry on"),
@@ -58,6 +61,9 @@ class Coach:
         self._workout: Workout | None = None
         self._step: _StepUnderWay | None = None
         self._hold: Hold | None = None
+        ftp_w = settings.thresholds.ftp_w or math.inf
+        self._most_held_w = min(self._trainer.ceiling_w, MOST_HELD_OF_FTP * ftp_w)
+        self._limit: Limit | None = None
 
     @property
     def trainer_power_w(self) -> float | None:
@@ -164,19 +170,20 @@ class Coach:
         return [_step_message(workout, plan, state.t_s, first)] if begins else []
 
     def _drive(self, plan: PlanState, state: State) -> None:
-        trainer = self._trainer
-        if plan.target_hr_bpm is None or plan.paused:
-            self._hold = None
+        trainer, hr_bpm = self._trainer, None if plan.paused else plan.target_hr_bpm
+        if hr_bpm and self._power.seen:
+            self._hold = self._hold or Hold(self._heart_rate, self._most_held_w, self._recent_w)
+            plan.target_power_w = round(self._hold.update(hr_bpm, state), 1)
         else:
-            self._hold = self._hold or Hold(self._heart_rate, trainer.ceiling_w, self._recent_w)
-            plan.target_power_w = round(self._hold.update(plan.target_hr_bpm, state), 1)
-            if state.hr_bpm is None:
-                self._announcer.offer(*LIMIT_CUES["stale_heart_rate"])
+            self._hold = None
         trainer.update(state, self._hr.seen)
         plan.trainer_power_w = trainer.power_w
-        if trainer.controlled and trainer.limit:
-            plan.limit = trainer.limit
-            self._announcer.offer(*LIMIT_CUES[trainer.limit])
+        plan.limit = trainer.limit if trainer.controlled else None
+        if self._hold and state.hr_bpm is None and state.t_s >= STRAP_WAKES_S:
+            plan.limit = plan.limit or "stale_heart_rate"
+        if plan.limit and plan.limit != self._limit:
+            self._announcer.offer(*LIMIT_CUES[plan.limit])
+        self._limit = plan.limit
 
 
 def _step_message(workout: Workout, plan: PlanState, t_s: float, first: bool) -> Step:

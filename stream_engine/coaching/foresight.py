@@ -15,6 +15,7 @@ from stream_engine.settings.coaching import Thresholds
 
 HORIZON_S = 60
 LEAST_LEAD_S = 8
+SOONER = 0.6  # a real heart rate wavers, so it first meets an edge before its smooth path does
 SETTLED_S = 30  # in a zone, before leaving it is news
 LEAST_GAP_BPM = 2  # nearer than this to the edge, it is too late to be news
 
@@ -39,7 +40,7 @@ class ZoneWatch:
         self._settled_s = self._settled_s + 1 if zone == self.zone else 0
         self.zone = zone
 
-    def leaves_in_s(self, state: State, power_w: float | None) -> int | None:
+    def leaves_in_s(self, state: State, power_w: float | None) -> float | None:
         """If the forecast says that it will within a minute, and so does the model at this power."""
         if self._settled_s < SETTLED_S or state.hr_bpm is None or not power_w:
             return None
@@ -51,7 +52,7 @@ class ZoneWatch:
         if not coming_bpm[-1] >= top_bpm:
             return None
         lead_s = int(np.argmax(coming_bpm >= top_bpm)) + 1
-        return lead_s if lead_s >= LEAST_LEAD_S else None
+        return SOONER * lead_s if lead_s >= LEAST_LEAD_S else None
 
 
 def w_prime_lasts_s(balance_j: float, over_w: float, rising_w_per_s: float = 0.0) -> float:

@@ -8,7 +8,8 @@ from stream_engine.messages.coaching import PlanState
 NOTICE_S = 10  # of the next step
 SHORTEST_WITH_NOTICE_S = 25
 STRAY_S = 20  # off a target, unbroken
-STRAY_SHARE, STRAY_W, STRAY_RPM = 0.1, 15, 5
+STRAY_SHARE, STRAY_W, STRAY_BPM, STRAY_RPM = 0.1, 15, 5, 5
+HR_SETTLES_S = 120
 
 
 class Narrator:
@@ -18,7 +19,7 @@ class Narrator:
         self._workout, self._announcer = workout, announcer
         self._texts = sorted(workout.step.texts, key=lambda text: text.at_s)[::-1]
         self._noticed = False
-        self._power_off_s = self._cadence_off_s = 0
+        self._off_s = {"power": 0, "hr": 0, "cadence": 0}
         announcer.withdraw("step", "next_step", "w_prime")
         if _is_news(workout, workout.index):
             announcer.offer("step", describe(workout, workout.index))
@@ -33,8 +34,7 @@ class Narrator:
         elif not self._noticed and workout.end_is_fixed:
             self._noticed = True
             self._give_notice()
-        self._watch_power(None if plan.limit else plan.target_power_w, recent_w)
-        self._watch_cadence(plan.target_cadence_rpm, state.cadence_rpm)
+        self._watch_targets(state, plan, recent_w)
 
     def _give_notice(self) -> None:
         workout, following = self._workout, self._workout.index + 1
@@ -44,26 +44,26 @@ class Narrator:
             text = f"In {spoken_time(workout.left_s)}: {_target(workout, following)}"
             self._announcer.offer("next_step", text)
 
-    def _watch_power(self, target_w: float | None, recent_w: float | None) -> None:
-        if not target_w or not recent_w:
-            self._power_off_s = 0
-            return
-        off = abs(recent_w - target_w) > max(STRAY_SHARE * target_w, STRAY_W)
-        self._power_off_s = self._power_off_s + 1 if off else 0
-        if self._power_off_s >= STRAY_S and self._workout.left_s > NOTICE_S:
-            way = "Ease down" if recent_w > target_w else "Build"
-            self._announcer.offer("off_target", f"{way} to {target_w:.0f} watts")
+    def _watch_targets(self, state: State, plan: PlanState, recent_w: float | None) -> None:
+        say = self._announcer.offer
+        power_w, hr_bpm = None if plan.limit else plan.target_power_w, plan.target_hr_bpm
+        slack_w = max(STRAY_SHARE * (power_w or 0), STRAY_W)
+        if side := self._strays("power", recent_w, power_w, slack_w):
+            say("off_target", f"{'Ease down' if side > 0 else 'Build'} to {power_w:.0f} watts")
+        reached_bpm = hr_bpm if plan.step_elapsed_s >= HR_SETTLES_S else None
+        if side := self._strays("hr", state.hr_bpm, reached_bpm, STRAY_BPM):
+            say("off_heart_rate", f"Heart rate is {'above' if side > 0 else 'below'} {hr_bpm:.0f}")
+        if asked := plan.target_cadence_rpm:
+            nearest_rpm = min(max(state.cadence_rpm or 0, asked[0]), asked[1])
+            if side := self._strays("cadence", state.cadence_rpm, nearest_rpm, STRAY_RPM):
+                way = "slower" if side > 0 else "faster"
+                say("off_cadence", f"Pedal {way}: cadence {nearest_rpm:.0f}")
 
-    def _watch_cadence(self, asked: tuple[float, float] | None, cadence_rpm: float | None) -> None:
-        if not asked or not cadence_rpm:
-            self._cadence_off_s = 0
-            return
-        nearest_rpm = min(max(cadence_rpm, asked[0]), asked[1])
-        off = abs(cadence_rpm - nearest_rpm) > STRAY_RPM
-        self._cadence_off_s = self._cadence_off_s + 1 if off else 0
-        if self._cadence_off_s >= STRAY_S and self._workout.left_s > NOTICE_S:
-            way = "slower" if cadence_rpm > nearest_rpm else "faster"
-            self._announcer.offer("off_cadence", f"Pedal {way}: cadence {nearest_rpm:.0f}")
+    def _strays(self, name: str, value: float | None, target: float | None, slack: float) -> float:
+        """How far above its target a value is, once it has been off for long enough; else 0."""
+        gap = value - target if value and target else 0.0
+        self._off_s[name] = self._off_s[name] + 1 if abs(gap) > slack else 0
+        return gap if self._off_s[name] >= STRAY_S and self._workout.left_s > NOTICE_S else 0.0
 
 
 def describe(workout: Workout, index: int) -> str:

@@ -15,6 +15,7 @@ CueName = Literal[
     "next_step",
     "text",
     "off_target",
+    "off_heart_rate",
     "off_cadence",
     "leaving_zone",
     "w_prime",

@@ -4,7 +4,7 @@ import pytest
 
 from stream_engine.coaching.cues import Announcer, spoken_time
 from stream_engine.coaching.foresight import w_prime_lasts_s
-from stream_engine.messages import Anomaly
+from stream_engine.messages import Anomaly, Bout
 from stream_engine.settings.coaching import CoachingSettings
 from tests.coaching.bench import Bench
 
@@ -80,3 +80,29 @@ def test_w_prime_that_will_not_last_the_interval(balance_j, count):
 def test_how_long_w_prime_lasts_on_a_ramp():
     assert w_prime_lasts_s(6000, 50, 1) == pytest.approx(70.416, abs=1e-3)
     assert w_prime_lasts_s(6000, 50, -1) == w_prime_lasts_s(6000, -5) == math.inf
+
+
+def test_a_rider_with_no_power_is_talked_to_a_heart_rate():
+    bench = Bench("duration: 200 s, heart_rate: 140")
+    assert set(bench.ride(199, power_w=None, hr_bpm=150)) == {None}
+    assert bench.said()[1:] == [(139, "Heart rate is above 140")]
+
+
+@pytest.mark.parametrize(
+    ("forecast_bpm", "coming_bpm", "count"), [(145, 145, 1), (138, 145, 0), (145, 138, 0)]
+)
+def test_leaving_a_zone_needs_the_forecast_and_the_model_to_agree(forecast_bpm, coming_bpm, count):
+    bench = Bench()
+    bench.coming_bpm = coming_bpm
+    bench.ride(200, hr_forecast_60s_bpm=forecast_bpm)
+    assert bench.said() == [(30, "At this power you leave zone 2 in 25 seconds")] * count
+
+
+@pytest.mark.parametrize(("fourth_s", "count"), [(45, 0), (60, 1)])
+def test_a_slower_recovery_than_in_the_first_three(fourth_s, count):
+    bench, unused = Bench(), {"start_s": 0, "end_s": 0, "params": None, "ci95": None}
+    for number, half_s in enumerate([38, 44, 40, fourth_s], 1):
+        bench.tell(Bout(bout=number, final=False, status="partial", half_recovery_s=99, **unused))
+        bench.tell(Bout(bout=number, final=True, status="ok", half_recovery_s=half_s, **unused))
+        bench.ride(100)
+    assert [cue.cue for cue in bench.cues()] == ["slow_recovery"] * count
