@@ -9,7 +9,15 @@ from pathlib import PurePath
 
 import msgspec
 
-from stream_engine.messages.plan import MAX_NAME, MAX_STEPS, MAX_TEXT, Plan, PlanStep, PlanText
+from stream_engine.messages.plan import (
+    MAX_NAME,
+    MAX_STEPS,
+    MAX_TEXT,
+    MAX_TEXTS,
+    Plan,
+    PlanStep,
+    PlanText,
+)
 
 NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?"
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -53,8 +61,9 @@ class Draft:
         self.duration_s += step.duration_s
 
     def say(self, at_s: float, text: str) -> None:
-        if text := tidy(text):
-            self._texts.append((at_s, text))
+        if len(self._texts) == MAX_TEXTS:
+            raise ValueError(f"a plan may hold {MAX_TEXTS} texts at most")
+        self._texts.append((at_s, tidy(text)))
 
     def finish(
         self, file: str, name: str = "", description: str = "", ftp_w: float | None = None
@@ -64,7 +73,7 @@ class Draft:
             raise ValueError("the plan has no steps")
         texts = defaultdict(list)
         for at_s, text in sorted(self._texts, key=lambda timed: timed[0]):
-            if at_s < self.duration_s:
+            if text and at_s < self.duration_s:
                 index = bisect_right(self._starts_s, at_s + 1e-6) - 1
                 texts[index].append(PlanText(round(abs(at_s - self._starts_s[index]), 3), text))
         steps = tuple(

@@ -6,7 +6,7 @@ from stream_engine.coaching.plans.draft import NUMBER, Draft, located, number
 from stream_engine.messages.plan import Plan, PlanStep, PowerTarget, PowerUnit
 
 UNITS: dict[str, PowerUnit] = {"watts": "w", "percent": "ftp", "ftp": "ftp"}
-SECTION = re.compile(r"\[\s*(end)?[\s_]*course[\s_]*(header|data|text)\s*\]", re.IGNORECASE)
+SECTION = re.compile(r"\[\s*(end[\s_]*)?course[\s_]*(header|data|text)\s*\]", re.IGNORECASE)
 COLUMNS = re.compile(r"minutes[\s,;]+(\w+)", re.IGNORECASE)
 TEXT_ROW = re.compile(rf"({NUMBER})[\s,;]+(.*)")
 

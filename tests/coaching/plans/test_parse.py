@@ -151,6 +151,8 @@ def test_a_file_as_people_save_it_gives_the_same_plan(name, old, new):
         ("a.erg", "8.50", "5", "line 11: time runs backwards"),
         ("a.erg", "\t150", "\t-150", "line 7"),
         ("a.erg", ERG[ERG.index("0\n[END COURSE DATA") :], "", "cut off"),
+        ("a.erg", "400\t", "400\tGo\n" * 5000 + "400\t", "5000 texts"),
+        ("a.erg", "[COURSE DATA]", "[" + " " * 1_000_000 + "]", "no .COURSE DATA"),
         ("a.yaml", "10:00", "10", "step 2.1: '10' is not a time"),
         ("a.yaml", "100 W", "100", "needs its unit"),
         ("a.yaml", "cadence", "cadance", "did you mean cadence"),
