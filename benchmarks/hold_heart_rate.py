@@ -149,7 +149,7 @@ def main():
     short = parser.parse_args().short
     seeds, tuning = (range(3), TUNING_SEEDS[:1]) if short else (range(100), TUNING_SEEDS)
     best_rule = tuned(rule, tuning, band_bpm=(0, 1, 2, 3, 5))
-    best_pi = tuned(pi, tuning, gain=(0.5, 1, 1.5, 2, 3), integral_s=(30, 45, 70, 100))
+    best_pi = tuned(pi, tuning, gain=(1, 2, 3, 4.5), integral_s=(15, 22, 30, 45, 70))
     controllers = {
         f"5 W every 10 s, {best_rule.keywords}": lambda seed: best_rule,
         f"PI, {best_pi.keywords}": lambda seed: best_pi,
