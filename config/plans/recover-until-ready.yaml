@@ -13,8 +13,8 @@ steps:
         cadence: 90-100
       - name: Recover
         power: 45%
-        until_recovered: 75% # of the fitted recovery
-        at_least: 1 min
+        until_recovered: 85% # of the fitted recovery
+        at_least: 45 s
         at_most: 5 min       # also its length when there is no fit to go by
   - name: Cool down
     duration: 5 min

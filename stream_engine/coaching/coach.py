@@ -5,32 +5,23 @@ from collections.abc import Sequence
 
 from stream_drivers.errors import UserError
 from stream_engine.coaching.cues import Announcer, spoken_time
-from stream_engine.coaching.foresight import Foresight, RecoveryTrend
+from stream_engine.coaching.foresight import Foresight
 from stream_engine.coaching.hold import Hold
 from stream_engine.coaching.narration import Narrator
+from stream_engine.coaching.recoveries import RecoveryTrend
 from stream_engine.coaching.rest import Rest
 from stream_engine.coaching.trainer import Trainer
-from stream_engine.coaching.watch import NO_CHECK, Drift, OddBeats, Presence
+from stream_engine.coaching.watch import Drift, Limits, OddBeats, Presence
 from stream_engine.coaching.workout import Workout
 from stream_engine.messages import Anomaly, Bout, Message, Sensor, State, Step
-from stream_engine.messages.coaching import Command, Limit, PlanState
+from stream_engine.messages.coaching import Command, PlanState
 from stream_engine.messages.plan import Plan
 from stream_engine.models.bouts import BoutTracker
 from stream_engine.models.heart_rate import HeartRateModel
 from stream_engine.settings.athlete import AthleteSettings
 
 RECENT_POWER_S = 8
-STRAP_WAKES_S = 10  # into a session
 MOST_HELD_OF_FTP = 1.2  # however low a faulty strap reads
-LIMIT_CUES: dict[Limit, tuple[str, str]] = {
-    "ceiling": ("ceiling", "The trainer is at its ceiling"),
-    "cadence": ("cadence_collapse", "Letting go. Spin up to carry on"),
-    "stale_heart_rate": ("held_for_heart_rate", "No heart rate, so the power will not rise"),
-    "irregular_rhythm": (
-        "held_for_rhythm",
-        f"Uneven beats, so the power will not rise. {NO_CHECK}",
-    ),
-}
 
 
 class _StepUnderWay:
@@ -63,7 +54,7 @@ class Coach:
         self._hold: Hold | None = None
         ftp_w = settings.thresholds.ftp_w or math.inf
         self._most_held_w = min(self._trainer.ceiling_w, MOST_HELD_OF_FTP * ftp_w)
-        self._limit: Limit | None = None
+        self._limits = Limits(announcer)
 
     @property
     def trainer_power_w(self) -> float | None:
@@ -149,6 +140,7 @@ class Coach:
         if power_w is not None or not self._power.seen:  # a power meter takes its cadence along
             self._cadence.update(state.cadence_rpm is not None)
         self._odd_beats.update(state)
+        self._recoveries.update(state)
         self._drift.update(state.power_w, state.hr_bpm)
 
     def _follow_plan(self, workout: Workout, state: State) -> list[Message]:
@@ -179,11 +171,9 @@ class Coach:
         trainer.update(state, self._hr.seen)
         plan.trainer_power_w = trainer.power_w
         plan.limit = trainer.limit if trainer.controlled else None
-        if self._hold and state.hr_bpm is None and state.t_s >= STRAP_WAKES_S:
+        if self._hold and state.hr_bpm is None:
             plan.limit = plan.limit or "stale_heart_rate"
-        if plan.limit and plan.limit != self._limit:
-            self._announcer.offer(*LIMIT_CUES[plan.limit])
-        self._limit = plan.limit
+        self._limits.update(plan.limit)
 
 
 def _step_message(workout: Workout, plan: PlanState, t_s: float, first: bool) -> Step:

@@ -1,7 +1,6 @@
-"""The cues that look ahead: leaving a zone, W′ running out, and recovery slowing down."""
+"""The cues that look ahead: leaving a zone, and W′ running out."""
 
 import math
-import statistics
 from bisect import bisect_right
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from stream_engine.coaching.cues import Announcer, spoken_time
 from stream_engine.coaching.workout import Workout
 from stream_engine.coaching.zones import hr_zone_starts_bpm
-from stream_engine.messages import Bout, State
+from stream_engine.messages import State
 from stream_engine.models.heart_rate import HeartRateModel
 from stream_engine.settings.coaching import Thresholds
 
@@ -20,9 +19,6 @@ SETTLED_S = 30  # in a zone, before leaving it is news
 LEAST_GAP_BPM = 2  # nearer than this to the edge, it is too late to be news
 
 W_PRIME_LEAD_S, W_PRIME_PLAN_LEAD_S = 30, 120  # a plan tells what is coming
-
-FIRST_BOUTS = 3
-SLOWER_SHARE, SLOWER_S = 0.25, 5
 
 
 class ZoneWatch:
@@ -117,23 +113,3 @@ def _is_settled(workout: Workout) -> bool:
     """An interval is meant to raise the heart rate, and a held heart rate needs no warning."""
     step = workout.step
     return step.hr is None and workout.elapsed_s >= 180 and workout.left_s > HORIZON_S
-
-
-class RecoveryTrend:
-    """Compares each bout's recovery with those of the first three."""
-
-    def __init__(self, announcer: Announcer) -> None:
-        self._announcer = announcer
-        self._firsts_s: list[float] = []
-
-    def note(self, bout: Bout) -> None:
-        recovery_s = bout.half_recovery_s
-        if not bout.final or bout.status != "ok" or recovery_s is None:
-            return
-        if len(self._firsts_s) < FIRST_BOUTS:
-            self._firsts_s.append(recovery_s)
-            return
-        usual_s = statistics.median(self._firsts_s)
-        if recovery_s > max((1 + SLOWER_SHARE) * usual_s, usual_s + SLOWER_S, *self._firsts_s):
-            text = "You are recovering more slowly than in the first three"
-            self._announcer.offer("slow_recovery", text)

@@ -7,9 +7,9 @@ from stream_engine.messages.coaching import PlanState
 
 NOTICE_S = 10  # of the next step
 SHORTEST_WITH_NOTICE_S = 25
-STRAY_S = 20  # off a target, unbroken
+STRAY_S = 25  # off a target, unbroken
 STRAY_SHARE, STRAY_W, STRAY_BPM, STRAY_RPM = 0.1, 15, 5, 5
-HR_SETTLES_S = 120
+POWER_SETTLES_S, HR_SETTLES_S = 15, 120
 
 
 class Narrator:
@@ -46,7 +46,8 @@ class Narrator:
 
     def _watch_targets(self, state: State, plan: PlanState, recent_w: float | None) -> None:
         say = self._announcer.offer
-        power_w, hr_bpm = None if plan.limit else plan.target_power_w, plan.target_hr_bpm
+        settled = plan.step_elapsed_s >= POWER_SETTLES_S and not plan.limit
+        power_w, hr_bpm = plan.target_power_w if settled else None, plan.target_hr_bpm
         slack_w = max(STRAY_SHARE * (power_w or 0), STRAY_W)
         if side := self._strays("power", recent_w, power_w, slack_w):
             say("off_target", f"{'Ease down' if side > 0 else 'Build'} to {power_w:.0f} watts")

@@ -1,9 +1,10 @@
-"""The cues that need no plan and no forecast: a lost sensor, drift, and a run of odd beats."""
+"""The cues that tell what is happening: a lost sensor, odd beats, drift, a trainer held back."""
 
 from collections import deque
 
 from stream_engine.coaching.cues import Announcer
 from stream_engine.messages import Anomaly, State
+from stream_engine.messages.coaching import Limit
 
 LOST_S = BACK_S = 5
 
@@ -14,6 +15,13 @@ NO_CHECK = "This is no medical check"
 WARM_UP_S, STRETCH_S = 600, 300
 SAME_POWER = 0.05
 DRIFTED = 0.05
+
+LIMIT_CUES: dict[Limit, tuple[int, str, str]] = {  # after how many seconds, which, and its text
+    "cadence": (0, "cadence_collapse", "Letting go. Spin up to carry on"),
+    "ceiling": (3, "ceiling", "The trainer is at its ceiling"),
+    "stale_heart_rate": (10, "held_for_heart_rate", "No heart rate, so the power will not rise"),
+    "irregular_rhythm": (3, "held_for_rhythm", f"Uneven beats, so power is held. {NO_CHECK}"),
+}
 
 
 class Presence:
@@ -89,3 +97,20 @@ class Drift:
                     self._announcer.offer("drift", text)
                 return
         self._firsts.append((power_w, hr_bpm))
+
+
+class Limits:
+    """Says once why the trainer is under its target."""
+
+    def __init__(self, announcer: Announcer) -> None:
+        self._announcer = announcer
+        self._limit: Limit | None = None
+        self._lasted_s = 0
+
+    def update(self, limit: Limit | None) -> None:
+        self._lasted_s = self._lasted_s + 1 if limit == self._limit else 0
+        self._limit = limit
+        if limit:
+            after_s, cue, text = LIMIT_CUES[limit]
+            if self._lasted_s == after_s:
+                self._announcer.offer(cue, text)

@@ -85,7 +85,7 @@ def test_how_long_w_prime_lasts_on_a_ramp():
 def test_a_rider_with_no_power_is_talked_to_a_heart_rate():
     bench = Bench("duration: 200 s, heart_rate: 140")
     assert set(bench.ride(199, power_w=None, hr_bpm=150)) == {None}
-    assert bench.said()[1:] == [(139, "Heart rate is above 140")]
+    assert bench.said()[1:] == [(144, "Heart rate is above 140")]
 
 
 @pytest.mark.parametrize(
@@ -98,11 +98,27 @@ def test_leaving_a_zone_needs_the_forecast_and_the_model_to_agree(forecast_bpm, 
     assert bench.said() == [(30, "At this power you leave zone 2 in 25 seconds")] * count
 
 
-@pytest.mark.parametrize(("fourth_s", "count"), [(45, 0), (60, 1)])
-def test_a_slower_recovery_than_in_the_first_three(fourth_s, count):
-    bench, unused = Bench(), {"start_s": 0, "end_s": 0, "params": None, "ci95": None}
-    for number, half_s in enumerate([38, 44, 40, fourth_s], 1):
-        bench.tell(Bout(bout=number, final=False, status="partial", half_recovery_s=99, **unused))
-        bench.tell(Bout(bout=number, final=True, status="ok", half_recovery_s=half_s, **unused))
-        bench.ride(100)
+@pytest.mark.parametrize(
+    ("fourth", "count"),
+    [((170, 26, 90), 0), ((170, 18, 90), 1), ((150, 18, 90), 0), ((170, 18, 140), 0)],
+    ids=["as usual", "slower", "after an easier effort", "in a harder rest"],
+)
+def test_a_slower_recovery_than_in_the_first_three(fourth, count):
+    bench, fit = Bench(), {"bout": 1, "start_s": 0, "params": None, "ci95": None}
+    for peak_bpm, fall_bpm, rest_w in [(170, 30, 90), (172, 33, 90), (169, 28, 90), fourth]:
+        bench.ride(240, hr_bpm=peak_bpm, power_w=200)
+        trough_s = len(bench.states)
+        for t_s in range(60):
+            bench.ride(1, hr_bpm=peak_bpm - fall_bpm * t_s / 45, power_w=rest_w)
+        for status in ("partial", "ok"):
+            times = {"trough_s": trough_s, "end_s": trough_s + 60}
+            bench.tell(Bout(final=status == "ok", status=status, **times, **fit))
+    bench.ride(1)
     assert [cue.cue for cue in bench.cues()] == ["slow_recovery"] * count
+
+
+def test_the_lag_after_a_big_step_is_not_straying():
+    bench = Bench("duration: 1 min, power: 400 W", "duration: 2 min, power: 60 W")
+    bench.ride(60, power_w=400)
+    bench.ride(100, power_w=60)
+    assert bench.cues("off_target") == []
