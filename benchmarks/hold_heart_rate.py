@@ -2,7 +2,7 @@
 
     python -m benchmarks.hold_heart_rate [--short]
 
-The rule and the PI controller are tuned here for the least error, on other athletes than are scored.
+The rule and the PI controller are tuned here for the least error, on athletes who are not scored.
 """
 
 import argparse

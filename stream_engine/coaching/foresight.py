@@ -37,7 +37,7 @@ class ZoneWatch:
         self.zone = zone
 
     def leaves_in_s(self, state: State, power_w: float | None) -> float | None:
-        """If the forecast says that it will within a minute, and so does the model at this power."""
+        """If both the forecast and the model at this power say that it will, within a minute."""
         if self._settled_s < SETTLED_S or state.hr_bpm is None or not power_w:
             return None
         top_bpm = self._tops_bpm[self.zone - 1]

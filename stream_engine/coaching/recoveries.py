@@ -10,7 +10,8 @@ from stream_engine.coaching.cues import Announcer
 from stream_engine.messages import Bout, State
 
 FIRST_BOUTS = 3
-FALL_S = 45  # from the turn of the heart rate
+FALL_S, AROUND_S = 45, 30  # the steepest fall of this length, starting near the fit's trough
+SMOOTHING_S = 5
 SLOWER_SHARE = 0.75  # of the usual fall
 SAME_BPM, SAME_W = 5, 15
 KEPT_S = 1024
@@ -57,12 +58,16 @@ class RecoveryTrend:
     def _measure(self, bout: Bout) -> Recovery | None:
         if bout.trough_s is None:
             return None
-        seconds = round(bout.trough_s) + np.arange(-2, FALL_S + 3)
-        if seconds[0] <= self._now_s - KEPT_S or seconds[-1] > min(bout.end_s, self._now_s):
+        first_s = max(round(bout.trough_s) - AROUND_S, self._now_s - KEPT_S + 1)
+        last_s = min(round(bout.trough_s) + AROUND_S + FALL_S, round(bout.end_s), self._now_s)
+        seconds = np.arange(first_s, last_s + 1)
+        if len(seconds) < AROUND_S + FALL_S + SMOOTHING_S:
             return None
-        hr_bpm = np.take(self._hr_bpm, seconds, mode="wrap")
-        power_w = np.take(self._power_w, seconds, mode="wrap")
-        peak_bpm, later_bpm = float(np.median(hr_bpm[:5])), float(np.median(hr_bpm[-5:]))
-        if math.isnan(peak_bpm - later_bpm):
+        mean = np.full(SMOOTHING_S, 1 / SMOOTHING_S)
+        hr_bpm = np.convolve(np.take(self._hr_bpm, seconds, mode="wrap"), mean, "valid")
+        falls_bpm = hr_bpm[:-FALL_S] - hr_bpm[FALL_S:]
+        if np.isnan(falls_bpm).any():
             return None
-        return Recovery(peak_bpm, peak_bpm - later_bpm, float(np.median(power_w)))
+        start = int(falls_bpm.argmax())
+        power_w = np.median(np.take(self._power_w, seconds[start : start + FALL_S], mode="wrap"))
+        return Recovery(hr_bpm.max(), falls_bpm[start], float(power_w))

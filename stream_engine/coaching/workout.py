@@ -4,7 +4,7 @@ from itertools import accumulate
 
 from stream_drivers.errors import UserError
 from stream_engine.messages.coaching import PlanState, Segment
-from stream_engine.messages.plan import MAX_PLAN_S, HeartRateTarget, Plan, PlanStep
+from stream_engine.messages.plan import MAX_PLAN_S, HeartRateTarget, Plan, PlanStep, PowerTarget
 from stream_engine.settings.coaching import Thresholds
 
 LEAST_INTENSITY, MOST_INTENSITY = 0.5, 1.5
@@ -60,6 +60,7 @@ class Workout:
         self.elapsed_s = 0.0  # in this step
         self.end_s = plan.steps[0].duration_s  # of this step; a rest or `extend` moves it
         self.end_is_fixed = plan.steps[0].recovery is None
+        self.ready_bpm: dict[tuple[float, PowerTarget | None], float] = {}  # by kind of rest
         self._hr_max_bpm = thresholds.hr_max_bpm or 220
         self._ends_s = list(accumulate(step.duration_s for step in plan.steps))
 

@@ -124,3 +124,15 @@ def test_a_rest_is_not_cut_short_on_a_doubtful_fit():
     assert rest(0, hr_bpm=lambda t_s: 170).steps[1].t_s == 200
     assert rest(80, hr_bpm=lambda t_s: None).steps[1].t_s == 200
     assert rest(80, rhythm="irregular").steps[1].t_s == 200
+
+
+def test_later_rests_wait_for_the_heart_rate_at_which_the_first_was_ready():
+    bench = Bench(REST, REST, STEADY)
+    for step, fall_bpm_per_s in ((1, 1.0), (2, 0.5)):
+        t_s = 0
+        while not bench.states or bench.plan.step == step:
+            bench.wait_s = max(0, 50 - t_s)
+            bench.ride(1, hr_bpm=170 - fall_bpm_per_s * t_s)
+            t_s += 1
+    first_s, second_s = bench.steps[1].t_s, bench.steps[2].t_s - bench.steps[1].t_s
+    assert first_s == pytest.approx(50, abs=1) and 84 <= second_s <= 100
