@@ -73,7 +73,9 @@ class TerminalView(Output):
         elif isinstance(message, Anomaly):
             rider.odd_beats += message.type not in ("missed", "extra")
         alone = len(self._riders) == 1
-        private = isinstance(message, Anomaly) or (isinstance(message, Cue) and message.private)
+        private = isinstance(message, Anomaly | Summary) or (
+            isinstance(message, Cue) and message.private
+        )
         if (alone or not (private or isinstance(message, Sensor))) and (
             text := self._narrator.news(message)
         ):
@@ -86,7 +88,8 @@ class TerminalView(Output):
             title, numbers = f"{athlete}, {clock(rider.t_s)}", _one(rider)
         else:
             title, numbers = f"{len(self._riders)} athletes", self._many()
-        events = Text("\n".join(self._events.copy()) or "Waiting for a sensor…")
+        lines = "\n".join(self._events.copy()) or "Waiting for a sensor…"
+        events = Text(lines, no_wrap=True, overflow="ellipsis")
         return Panel(
             Group(numbers, "", events),
             title=title,
@@ -97,13 +100,15 @@ class TerminalView(Output):
     def _many(self) -> Table:
         headers = "heart rate", "expected", "in 60 s", "power", "latest effort"
         table = Table("athlete", *headers, box=None)
+        for column in table.columns:
+            column.no_wrap = True
         room = max(self._console.height - EVENTS - 10, 3)
         for athlete, rider in [*self._riders.items()][:room]:
             s = rider.state
             rates = (
                 whole(bpm, "bpm") for bpm in (s.hr_bpm, s.hr_expected_bpm, s.hr_forecast_60s_bpm)
             )
-            table.add_row(athlete, *rates, whole(s.power_w, "W"), rider.effort())
+            table.add_row(athlete, *rates, whole(s.power_w, "W"), rider.effort().split(",")[0])
         if len(self._riders) > room:
             table.add_row(f"and {len(self._riders) - room} more")
         return table
@@ -119,7 +124,8 @@ def _one(rider: _Rider) -> Table:
 
     band = f"{whole(state.hr_forecast_60s_low_bpm)} to {whole(state.hr_forecast_60s_high_bpm)}"
     row("Heart rate", whole(state.hr_bpm, "bpm"), _sparkline(rider.hr_bpm), "red")
-    row("  expected", whole(state.hr_expected_bpm, "bpm"), "from the power alone")
+    basis = "from the power alone" if state.hr_learned_share else "for a typical rider, so far"
+    row("  expected", whole(state.hr_expected_bpm, "bpm"), basis)
     row("  in a minute", whole(state.hr_forecast_60s_bpm, "bpm"), f"most likely {band}")
     row("Power", whole(state.power_w, "W"), _sparkline(rider.power_w), "blue")
     row("Cadence", whole(state.cadence_rpm, "rpm"))

@@ -58,7 +58,7 @@ def describe(message: Message) -> str | None:
             return printable(f"{message.name or message.sensor}: {status}{detail}")
         case Summary():
             parts = (
-                clock(message.duration_s),
+                f"lasted {clock(message.duration_s)}",
                 message.hr_mean_bpm is not None and f"mean {message.hr_mean_bpm:.0f} bpm",
                 message.power_mean_w is not None and f"mean {message.power_mean_w:.0f} W",
                 message.training.load is not None and f"load {message.training.load:.0f}",

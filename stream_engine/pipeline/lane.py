@@ -47,6 +47,7 @@ class Lane:
         self.receiver = Receiver(settings.sensors)
         self.readings: list[Reading] = []  # since the last tick, on the rig's clock
         self.player: Player | None = None
+        self.memory = Memory()  # used where nothing is stored
         self.idle_since_s: float | None = None  # after a session that ended by itself
         self._store, self._venue = store, venue
         self._presence = Presence()
@@ -136,7 +137,7 @@ class Lane:
             sport=settings.sport,
             start_unix_s=round(now_s + unix_offset_s, 3),
             settings=settings,
-            memory=store.memory(settings.sport) if store else Memory(),
+            memory=store.memory(settings.sport) if store else self.memory,
             ecg_hz=ECG_HZ if any(sensor.ecg for sensor in self.sensors.values()) else None,
             coached=True,
         )

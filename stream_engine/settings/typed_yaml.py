@@ -22,6 +22,7 @@ def parse(name: str, data: bytes, kind: type[T], env: Mapping[str, str] | None =
     """Read `data` as a `kind`. Given `env`, each `${NAME}` in a value is filled in from it."""
     if len(data) > MAX_BYTES:
         raise UserError(f"{name}: larger than the limit of {MAX_BYTES:,} bytes")
+    data = re.sub(rb"(?<=[:-])\xc2\xa0", b" ", data)  # as a web page's example is pasted
     try:
         _check_depth(name, data)
         root = yaml.compose(data, yaml.SafeLoader)
