@@ -20,6 +20,7 @@ async def test_reads_its_own_sensors_and_leaves_a_neighbours_alone(bluez, strap,
     async with running(strap, pedals, trainer) as bench:
         await bench.reaches("connected", strap, pedals, trainer)
         await bench.reads(Channel.HR_BPM, 120)
+        await bench.reads(Channel.RR_MS)
         await bench.reads(Channel.POWER_W, 200)
         await bench.reads(Channel.SPEED_M_S)
         assert bench.state(strap)[1:5] == ("connected", "Strap", ("hr_bpm", "rr_ms"), 80)
