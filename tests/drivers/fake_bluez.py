@@ -10,6 +10,7 @@ It runs on the caller's event loop, so wait for a subprocess with `await`.
 import asyncio
 import contextlib
 import itertools
+import select
 
 from dbus_fast import DBusError, Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
@@ -211,6 +212,7 @@ class FakeBlueZ:
 
     def _send(self, message):
         if self._bus and self._bus.connected:
+            select.select([], [self._bus._fd], [], 10)  # dbus-fast hangs up on a full socket
             self._bus.send(message).add_done_callback(lambda sent: sent.exception())
 
     def _on_message(self, message):

@@ -179,7 +179,7 @@ async def test_a_flood_is_bounded_and_names_lose_their_control_characters(bluez)
         await bench.reads(Channel.HR_BPM)
         assert bench.state(strap).name == "[2JHRM"
         began_s, strap.bpm = time.monotonic(), 60
-        for _ in range(100):
+        for _ in range(500):
             strap.notify(uuids.HEART_RATE, b"\x10\x78" + b"\x00\x02" * 250)
         await asyncio.sleep(0.3)
         kept = sum(len(event[3]) for event in bench.rig.drain(time.monotonic()))
