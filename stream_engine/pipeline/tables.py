@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from stream_drivers.errors import UserError
 from stream_drivers.files import Hints, NoWorkout, Source, find
+from stream_engine.analysis.course import KINDS, Course
 from stream_engine.kernels.dual_logistic import PARAMS
 from stream_engine.kernels.rows import BLOCK_S
 from stream_engine.messages import Anomaly, Bout, Message
@@ -55,7 +56,7 @@ def tables(
     jobs = [(s, _whose(athlete, path, s)) for path in paths for s in find(os.fspath(path))]
     settings, folder = load(Path(config) if config else None), Path(data_dir) if data_dir else None
     terms = {
-        name: Terms.of(settings, name, folder, hints or Hints(), ("bout", "anomaly"))
+        name: Terms.of(settings, name, folder, hints or Hints(), KINDS)
         for name in {name for _, name in jobs}
     }
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -87,22 +88,14 @@ def _one(source: Source, terms: Terms) -> Tables | None:
     for warning in take.warnings:
         log.warning("%s: %s", source.name, warning)
     session = take.session
-    blocks, beat_blocks, events = [], [], []
-    for messages in take.blocks(1 if session.coach else BLOCK_S):
-        blocks.append(session.table.values(len(session.intake.seconds)).copy())
-        beat_blocks.append(session.intake.beats.copy())
-        events += messages
-    events += take.close()
-    column = dict(zip(session.table.columns, np.concatenate(blocks).T, strict=True))
-    live, beats = column["live"] > 0, np.concatenate(beat_blocks)
-    seconds = {name: column[name][live] for name in _SECONDS}
-    seconds["rhythm"] = _RHYTHMS[column["rhythm"][live].astype(int)]
-    bouts = [m for m in events if isinstance(m, Bout) and m.final]
+    course = Course.gather(session, take.blocks(1 if session.coach else BLOCK_S), take.close)
+    seconds: Columns = {name: course.seconds[name] for name in _SECONDS}
+    seconds["rhythm"] = _RHYTHMS[course.seconds["rhythm"].astype(int)]
     parts = (
         seconds,
-        {name: beats[name] for name in ("beat_s", "rr_ms", "follows")},
-        _columns(Bout, bouts) | _parameters(bouts),
-        _columns(Anomaly, [m for m in events if isinstance(m, Anomaly)]),
+        {name: course.beats[name] for name in ("beat_s", "rr_ms", "follows")},
+        _columns(Bout, course.bouts) | _parameters(course.bouts),
+        _columns(Anomaly, course.anomalies),
     )
     return Tables(*(_labelled(part, session.start.athlete, source.name) for part in parts))
 
