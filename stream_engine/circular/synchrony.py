@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stream_drivers.readings import Floats
-from stream_engine.circular.angles import BadData, as_columns, as_series, require_positive
+from stream_engine.circular.angles import BadData, as_columns, require_positive
 from stream_engine.kernels.circle import Ints, window_information, window_locking
 
 MAX_BINS = 1000
@@ -61,9 +61,9 @@ def pairwise(measure: Callable[[Floats, Floats], float], phases: ArrayLike) -> F
 
 def _pair(a: ArrayLike, b: ArrayLike) -> tuple[Floats, Floats, Ints, int]:
     """Both series, with the end and the length of the one window that holds them."""
-    first, second = as_series(a), as_series(b)
-    if len(first) != len(second):
-        raise BadData(f"the two phases differ in length: {len(first)} and {len(second)}")
+    first, second = np.ascontiguousarray(a, float), np.ascontiguousarray(b, float)
+    if first.ndim != 1 or first.shape != second.shape:
+        raise BadData(f"expected two series of one length, not {first.shape} and {second.shape}")
     return first, second, np.array([len(first)], np.int64), len(first)
 
 
@@ -75,7 +75,7 @@ def _whole(values: Floats) -> float:
 
 def _locking(a: Floats, b: Floats, ends: Ints, window: int) -> tuple[Floats, Floats]:
     lengths, directions = np.empty((2, len(ends)))
-    window_locking(a - b, ends, window, lengths, directions)
+    window_locking(a, b, ends, window, lengths, directions)
     return lengths, directions
 
 

@@ -20,10 +20,8 @@ from stream_engine.circular.angles import (
     wrap,
 )
 from stream_engine.circular.von_mises import fit_von_mises
-from stream_engine.kernels.circle import Ints, add_watson
+from stream_engine.kernels.circle import Ints, shuffle_watson, watson
 from stream_engine.kernels.phase import TURN_RAD
-
-BATCH_LABELS = 1 << 18  # shuffled at a time, which bounds the memory
 
 
 @dataclass(frozen=True)
@@ -71,44 +69,32 @@ def watson_von_mises(angles: ArrayLike, simulations: int = 999, seed: int = 0) -
 
 def watson_two_sample(a: ArrayLike, b: ArrayLike) -> WatsonTest:
     """Whether two samples share a law, with p for large samples that have few ties."""
-    pool = _Pool(as_series(a), as_series(b))
-    return WatsonTest(pool.u2, _large_sample_p(pool.u2))
+    u2 = watson(*_pool(as_series(a), as_series(b)))
+    return WatsonTest(u2, _large_sample_p(u2))
 
 
 def watson_permutation(*samples: ArrayLike, permutations: int = 999, seed: int = 0) -> WatsonTest:
     """Whether two or more samples share a law, on the circle or the torus, by shuffling labels."""
     require_positive(permutations=permutations)
-    pool, rng = _Pool(*samples), np.random.default_rng(seed)
-    batch, null = max(BATCH_LABELS // len(pool.labels), 1), []
-    for done in range(0, permutations, batch):
-        labellings = np.tile(pool.labels, (min(batch, permutations - done), 1))
-        null.append(pool.statistics(rng.permuted(labellings, axis=1, out=labellings)))
-    return _ranked(pool.u2, np.concatenate(null))
+    pool, null = _pool(*samples), np.empty(permutations)
+    u2 = watson(*pool)
+    shuffle_watson(*pool, np.random.default_rng(seed), null)
+    return _ranked(u2, null)
 
 
-class _Pool:
-    """Samples pooled and sorted once, to be labelled many times."""
-
-    def __init__(self, *samples: ArrayLike) -> None:
-        groups = [complete_rows(sample) for sample in samples]
-        if len(groups) < 2 or len({group.shape[1] for group in groups}) > 1:
-            raise BadData("this needs two or more samples, each of the same rhythms")
-        self.sizes = np.array([len(group) for group in groups], np.int64)
-        self.labels = np.repeat(np.arange(len(groups), dtype=np.int64), self.sizes)
-        self.sortings = []
-        for view in _views(np.concatenate(groups)):
-            view = view.round(12) % round(TURN_RAD, 12)  # wrapping must not break a tie
-            runs = np.unique(view, return_counts=True)[1]
-            ties = np.zeros(len(view), np.int64)
-            ties[np.cumsum(runs) - 1] = runs
-            self.sortings.append((np.argsort(view), ties))
-        self.u2 = float(self.statistics(self.labels[None])[0])
-
-    def statistics(self, labellings: Ints) -> Floats:
-        out = np.zeros(len(labellings))
-        for order, ties in self.sortings:
-            add_watson(labellings, order, ties, self.sizes, out)
-        return out
+def _pool(*samples: ArrayLike) -> tuple[Ints, Ints, Floats, Ints]:
+    """The samples' labels, orders, ties and sizes: sorted once, to be labelled many times."""
+    groups = [complete_rows(sample) for sample in samples]
+    if len(groups) < 2 or len({group.shape[1] for group in groups}) > 1:
+        raise BadData("this needs two or more samples, each of the same rhythms")
+    sizes = np.array([len(group) for group in groups], np.int64)
+    # Rounded, so that wrapping does not break a tie.
+    views = np.round(list(_views(np.concatenate(groups))), 12) % round(TURN_RAD, 12)
+    ties = np.zeros(views.shape)
+    for view, row in zip(views, ties, strict=True):
+        runs = np.unique(view, return_counts=True)[1]
+        row[np.cumsum(runs) - 1] = runs
+    return np.repeat(np.arange(len(groups)), sizes), np.argsort(views), ties, sizes
 
 
 def _views(rows: Floats) -> Iterator[Floats]:

@@ -5,33 +5,50 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from stream_drivers.jit import kernel
+from stream_drivers.jit import kernel, vector_kernel
 from stream_drivers.readings import Floats
 from stream_engine.kernels.phase import TURN_RAD, resultant_length
 
 Ints = NDArray[np.int64]
 
 
-@kernel
-def _resultant(angles: Floats) -> tuple[float, float, int]:
+@vector_kernel
+def _unit_vector(angle: float) -> tuple[float, float]:
+    """The cosine and sine, to 1e-14. Unlike calls to libm, this arithmetic vectorises."""
+    turns = angle / TURN_RAD
+    x = (turns - np.floor(turns + 0.5)) * (TURN_RAD / 8)
+    square = x * x  # Taylor's series for an eighth of the angle, which is then doubled three times
+    sin = cos = 1.0
+    for n in range(12, 0, -2):
+        sin, cos = 1 - sin * square * (1 / (n * (n + 1))), 1 - cos * square * (1 / (n * (n - 1)))
+    sin *= x
+    for _ in range(3):
+        sin, cos = 2 * sin * cos, cos * cos - sin * sin
+    return cos, sin
+
+
+@vector_kernel
+def _resultant(a: Floats, b: Floats) -> tuple[float, float, int]:
     cos_sum, sin_sum, count = 0.0, 0.0, 0
-    for angle in angles:
-        if math.isfinite(angle):
-            cos_sum += math.cos(angle)
-            sin_sum += math.sin(angle)
-            count += 1
+    for i in range(len(a)):
+        cos, sin = _unit_vector(a[i] - b[i])
+        known = cos == cos
+        cos_sum += cos if known else 0.0
+        sin_sum += sin if known else 0.0
+        count += known
     return cos_sum, sin_sum, count
 
 
 @kernel
 def window_locking(
-    angles: Floats, ends: Ints, window: int, lengths: Floats, directions: Floats
+    a: Floats, b: Floats, ends: Ints, window: int, lengths: Floats, directions: Floats
 ) -> None:
-    """The length and direction of mean(exp(iθ)) over the `window` angles before each of `ends`."""
+    """The length and direction of mean(exp(i(a − b))) in the `window` before each of `ends`."""
     first = last = count = 0
     cos_sum = sin_sum = 0.0
     for k, end in enumerate(ends):
-        come, gone = _resultant(angles[last:end]), _resultant(angles[first : end - window])
+        come = _resultant(a[last:end], b[last:end])
+        gone = _resultant(a[first : end - window], b[first : end - window])
         cos_sum += come[0] - gone[0]
         sin_sum += come[1] - gone[1]
         count += come[2] - gone[2]
@@ -87,21 +104,35 @@ def window_information(
 
 
 @kernel
-def add_watson(labellings: Ints, order: Ints, ties: Ints, sizes: Ints, out: Floats) -> None:
-    """Add to `out` the many-sample U² of each labelling of the pooled angles.
+def watson(labels: Ints, orders: Ints, ties: Floats, sizes: Ints) -> float:
+    """The many-sample U² of the pooled angles, summed over views of them.
 
-    `order` sorts the angles. `ties` is the length of a run of equal angles at its last, else 0.
+    A row of `orders` sorts one view. `ties` is the length of a run of equals at its last, else 0.
     """
-    total = len(order)
-    for k, labels in enumerate(labellings):
-        for sample, size in enumerate(sizes):
-            seen, gaps, squares = 0, 0.0, 0.0
+    total, u2 = len(labels), 0.0
+    mirrored = len(sizes) == 2  # the second sample's gaps are then minus the first's
+    for view in range(len(orders)):
+        for sample in range(1 if mirrored else len(sizes)):
+            size, gap, gaps, squares = sizes[sample], 0, 0.0, 0.0
             for rank in range(total):
-                seen += labels[order[rank]] == sample
-                gap = float(seen * total - (rank + 1) * size)
-                gaps += ties[rank] * gap
-                squares += ties[rank] * gap * gap
-            out[k] += (squares - gaps * gaps / total) / (size * float(total) ** 3)
+                gap += total * (labels[orders[view, rank]] == sample) - size
+                gaps += ties[view, rank] * gap
+                squares += ties[view, rank] * gap * gap
+            weight = 1 / size + (1 / sizes[1] if mirrored else 0)
+            u2 += weight * (squares - gaps * gaps / total) / float(total) ** 3
+    return u2
+
+
+@kernel
+def shuffle_watson(
+    labels: Ints, orders: Ints, ties: Floats, sizes: Ints, rng: np.random.Generator, out: Floats
+) -> None:
+    """Fill `out` with `watson`, shuffling the labels before each."""
+    for k in range(len(out)):
+        for i in range(1, len(labels)):
+            j = int(rng.random() * (i + 1))
+            labels[i], labels[j] = labels[j], labels[i]
+        out[k] = watson(labels, orders, ties, sizes)
 
 
 @kernel

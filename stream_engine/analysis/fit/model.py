@@ -9,13 +9,14 @@ from stream_drivers.errors import UserError
 from stream_drivers.readings import Floats, Rows
 from stream_engine.analysis.fit.noise import covariance_along
 from stream_engine.analysis.fit.series import Beats
-from stream_engine.kernels.dual_logistic import BETA, SIGNS, TAU, C, Seven, curve, to_free
+from stream_engine.kernels.dual_logistic import BETA, SIGNS, TAU, C, Seven, curve, landmarks, to_free
 from stream_engine.kernels.posterior import MAX_BINS, MODEL, SIZE, fill_slopes
 
 Noise = Literal["correlated", "white"]
 PriorName = Literal["weak", "paper", "tutorial"]
 
 BIN_S = 8.0
+LEAST_COUNT = 40  # of independent beats behind σ: with fewer, a flat line passes for a fit
 LEAST_NOISE_MS = 0.3  # that of rounding to whole ms; it keeps a noiseless table fittable
 
 
@@ -32,17 +33,26 @@ class Prior:
 
 
 def named_prior(name: PriorName, beats: Beats, guess: Seven) -> Prior:
-    start, end = beats.span_min
     level, spread = float(beats.rr_ms.mean()), float(beats.rr_ms.std())
     if name == "weak":
-        typical = 850.0, -330.0, 0.85, -3.0, -2.3, guess[TAU], 3.0
-        return Prior(to_free(typical), (400, 0.6, 0.5, 0.7, 0.7, end - start, 0.9), logs=True)
+        return _weak_prior(guess, *beats.span_min)
     if name == "paper":  # stated for z-scored intervals
         mean = level + spread, -2.5 * spread, 0.8, -2, -2, 5, 5
         return Prior(mean, (spread / 2, spread / 2, 0.2, 0.5, 0.5, 0.5, 0.5))
     if name == "tutorial":
         return Prior((800, -300, 0.8, -3, -2, 6, 3), (100, 30, 0.01, 0.5, 0.5, 0.5, 0.5))
     raise UserError(f"no prior is called {name!r}: use weak, paper or tutorial")
+
+
+def _weak_prior(guess: Seven, start_min: float, end_min: float) -> Prior:
+    """Placed and scaled by the dip itself, so that it suits a step test and a climb in a ride."""
+    marks = landmarks(guess, start_min, end_min)
+    depth_ms = max(marks.rest_ms - marks.trough_ms, 20.0)
+    fall_min = max(marks.trough_min - marks.onset_min, 0.5)
+    tau_min = min(max(guess[TAU], marks.onset_min), marks.trough_min)
+    delta_min = max(marks.half_recovered_min - tau_min, 0.3)
+    typical = marks.rest_ms, -1.2 * depth_ms, 0.85, -3.0, -2.3, tau_min, delta_min
+    return Prior(to_free(typical), (depth_ms / 2, 0.5, 0.5, 0.7, 0.7, fall_min, 0.7), logs=True)
 
 
 def build(beats: Beats, guess: Seven, prior: Prior, noise: Noise) -> Rows:
@@ -78,11 +88,13 @@ def _allow_for_correlation(row: np.void, guess: Seven) -> None:
     basis, level_ms = np.linalg.qr(slopes * root_beats[:, None])[0], curve(t_min, guess)
     errors = (row["rr_ms"][:bins] - level_ms) * root_beats
     variances, axes = np.linalg.eigh(covariance_along(basis, errors, t_min, level_ms, root_beats))
-    inflations = variances * row["count"] / (row["scatter_ms2"] + errors @ errors)
+    variance_ms2 = (row["scatter_ms2"] + errors @ errors) / row["count"]
+    inflations = variances / variance_ms2
     row["trust"] = 1 / inflations.mean()
     row["directions"][:, :bins], row["extra"] = (basis @ axes).T, 1 / inflations - row["trust"]
-    # The sandwich has allowed for the seven parameters, so σ must not do so again.
-    row["count"] = row["trust"] * row["count"] + SIZE
+    count = max(row["trust"] * row["count"], LEAST_COUNT)
+    row["scatter_ms2"] += (count / row["trust"] - row["count"]) * variance_ms2
+    row["count"] = count + SIZE  # the sandwich has allowed for the parameters; σ must not again
 
 
 def to_point(params: Seven, sigma_ms: float) -> Floats:

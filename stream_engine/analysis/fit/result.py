@@ -18,7 +18,7 @@ LEAST_SPAN_MIN, MOST_SPAN_MIN = 1.5, 24 * 60
 LEAST_DEPTH_SHARE = 0.07  # of the resting interval
 LEAST_R2 = 0.35  # a dip at rest explains up to about 0.25
 LEAST_REGAINED = 0.15
-RAMP_MIN, RAMP_REGAINED = 8.0, 0.65
+RAMP_MIN, RAMP_REGAINED = 9.0, 0.6  # a graded test climbs for longer, and regains less
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,6 +122,8 @@ def _why_no_bout(beats: Beats, params: Seven) -> str | None:
         return "the heart rate rises, but does not recover"
     t_min = np.linspace(marks.onset_min, marks.trough_min, 200)
     nearly_down = t_min[np.argmax(curve(t_min, params) < marks.trough_ms + 0.1 * depth_ms)]
-    if (climb_min := nearly_down - marks.onset_min) > RAMP_MIN and regained < RAMP_REGAINED:
+    climb_min = marks.trough_min - marks.onset_min
+    gradual = nearly_down - marks.onset_min > RAMP_MIN / 2  # not a step and then a long plateau
+    if climb_min > RAMP_MIN and gradual and regained < RAMP_REGAINED:
         return f"the heart rate climbs for {climb_min:.0f} minutes, which is a ramp and not a step"
     return None
