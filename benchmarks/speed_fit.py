@@ -15,7 +15,7 @@ from stream_engine.analysis import fit
 from stream_engine.analysis.fit.model import build, named_prior
 from stream_engine.analysis.fit.point import starting_points
 from stream_engine.analysis.fit.sampling import sample
-from stream_engine.kernels.convergence import effective_size
+from stream_engine.kernels.convergence import diagnose
 
 COHORT = (862, -345, 0.84, -3.05, -2.6, 6.7, 3.2)
 
@@ -40,7 +40,7 @@ def sampling_row(noise, correlation):
         start = time.process_time()
         runs = [run(seed) for seed in range(seeds)]
         spent_s = time.process_time() - start
-        return 1000 * spent_s / sum(min(map(effective_size, draws.values())) for draws in runs)
+        return 1000 * spent_s / sum(min(diagnose(d).ess for d in draws.values()) for draws in runs)
 
     ours = per_thousand_s(lambda seed: sample(model(), guess, seed=seed).draws, 10)
     peer = per_thousand_s(numpyro_sampler(beats, guess, model()[0]), 2)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from stream_drivers.readings import Floats
 from stream_engine.circular.angles import BadData, resultant, wrap
 from stream_engine.circular.von_mises import VonMisesPosterior, log_i0, log_kappa_density
-from stream_engine.kernels.convergence import effective_size, r_hat
+from stream_engine.kernels.convergence import diagnose
 
 CHAINS, WARM_UP = 8, 300
 GROUP_RATE, CENTRE_SD, SPREAD_SHAPE, SPREAD_SCALE = 0.1, 3.0, 1.0, 0.1
@@ -45,13 +45,14 @@ def von_mises_hierarchy(
     )
     directions = [f(angles) for angles in (mu, mu0) for f in (np.cos, np.sin)]
     watched = np.concatenate([*directions, kappa, kappa0, centre, spread])
+    r_hats, sizes = zip(*map(diagnose, watched), strict=True)
     return VonMisesHierarchy(
         [VonMisesPosterior(*pair) for pair in zip(wrap(mu), kappa, strict=True)],
         VonMisesPosterior(wrap(mu0[0]), kappa0[0]),
         np.exp(centre[0]),
         spread[0],
-        max(map(r_hat, watched)),
-        min(map(effective_size, watched)),
+        max(r_hats),
+        min(sizes),
     )
 
 

@@ -7,23 +7,30 @@ scores of their ranks, so that drift and heavy tails both show.
 import functools
 import math
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stream_drivers.jit import vector_kernel
+from stream_drivers.jit import kernel, vector_kernel
 from stream_drivers.readings import Floats
 
 
-def r_hat(draws: Floats) -> float:
-    """How far the chains disagree, in place or in spread: 1 if they do not."""
+class Diagnosis(NamedTuple):
+    r_hat: float  # how far the chains disagree, in place or in spread: 1 if they do not
+    ess: float  # how many independent draws would place the centre as well
+
+
+def diagnose(draws: Floats) -> Diagnosis:
     halves = _split(draws)
-    folded = np.abs(halves - np.median(halves))
-    return max(_scale_reduction(_normal_scores(values)) for values in (halves, folded))
-
-
-def effective_size(draws: Floats) -> float:
-    """How many independent draws would place the centre as well."""
-    return _effective_size(_normal_scores(_split(draws)))
+    scores, median = _normal_scores(halves)
+    within, whole = _variances(scores)
+    folded_within, folded_whole = _variances(_normal_scores(np.abs(halves - median))[0])
+    time = _correlation_time(scores, within, whole)
+    return Diagnosis(
+        math.sqrt(max(whole / within, folded_whole / folded_within)),
+        scores.size / max(time, 1 / math.log10(scores.size)),
+    )
 
 
 def _split(draws: Floats) -> Floats:
@@ -37,27 +44,38 @@ def _scores(count: int) -> Floats:
     return np.array(list(map(NormalDist().inv_cdf, shares.tolist())))
 
 
-def _normal_scores(values: Floats) -> Floats:
-    _, which, ties = np.unique(values, return_inverse=True, return_counts=True)
-    middle_ranks = np.cumsum(ties) - ties // 2 - 1
-    scores: Floats = _scores(values.size)[middle_ranks[which]]
-    return scores.reshape(values.shape)
+def _normal_scores(values: Floats) -> tuple[Floats, float]:
+    """The score of each value, and the values' median."""
+    flat, scores = values.ravel(), np.empty(values.shape)
+    order = flat.argsort()
+    _score_ranks(flat, order, _scores(len(flat)), scores.ravel())
+    return scores, float(flat[order[len(flat) // 2]])
 
 
+@kernel
+def _score_ranks(values: Floats, order: NDArray[np.intp], scores: Floats, out: Floats) -> None:
+    """Equal values, as when a chain stays put, share their middle rank."""
+    first = 0
+    for end in range(1, len(order) + 1):
+        if end == len(order) or values[order[end]] != values[order[first]]:
+            for rank in range(first, end):
+                out[order[rank]] = scores[(first + end) // 2]
+            first = end
+
+
+@vector_kernel
 def _variances(chains: Floats) -> tuple[float, float]:
-    """The variance within a chain, and an estimate of the whole that counts their disagreement."""
-    within = max(float(chains.var(axis=1, ddof=1).mean()), 1e-12)
-    return within, within * (1 - 1 / chains.shape[1]) + float(chains.mean(axis=1).var(ddof=1))
-
-
-def _scale_reduction(chains: Floats) -> float:
-    within, whole = _variances(chains)
-    return math.sqrt(whole / within)
-
-
-def _effective_size(chains: Floats) -> float:
-    time = _correlation_time(chains - chains.mean(axis=1, keepdims=True), *_variances(chains))
-    return chains.size / max(time, 1 / math.log10(chains.size))
+    """The variance within a chain, and that of the whole. Centres each chain in place."""
+    count, length = chains.shape
+    squares = means = squared_means = 0.0
+    for chain in chains:
+        mean = chain.sum() / length
+        means, squared_means = means + mean, squared_means + mean * mean
+        for i in range(length):
+            chain[i] -= mean
+            squares += chain[i] ** 2
+    within = max(squares / count / (length - 1), 1e-12)
+    return within, within * (1 - 1 / length) + (squared_means - means**2 / count) / (count - 1)
 
 
 @vector_kernel

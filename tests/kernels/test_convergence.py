@@ -3,7 +3,15 @@ import pytest
 from pytest import approx
 from scipy.signal import lfilter
 
-from stream_engine.kernels.convergence import effective_size, r_hat
+from stream_engine.kernels.convergence import diagnose
+
+
+def r_hat(draws):
+    return diagnose(draws).r_hat
+
+
+def effective_size(draws):
+    return diagnose(draws).ess
 
 
 def chains(correlation=0.0):

@@ -8,13 +8,13 @@ import numpy as np
 from stream_drivers.errors import UserError
 from stream_drivers.readings import Floats, Rows
 from stream_engine.analysis.fit.model import from_points, to_point
-from stream_engine.kernels.convergence import effective_size, r_hat
+from stream_engine.kernels.convergence import diagnose
 from stream_engine.kernels.dual_logistic import PARAMS, Seven, as_params
 from stream_engine.kernels.nuts import CHAIN, MIDDLE, run
 from stream_engine.kernels.posterior import SIZE, log_posterior
 
 MAX_R_HAT = 1.01
-WARM_UP = 60  # draws in each chain, before and again after the mass matrix is revised
+WARM_UP = 60  # draws in each chain before the mass matrix is revised, and half as many after
 # Each target for the acceptance, and the share of divergent draws that sends us on to the next.
 STAGES = ((0.85, 0.0), (0.95, 0.002), (0.985, 1.0))
 GRADIENTS_PER_ESS = 5000  # the budget: some 300 times what an easy posterior takes
@@ -72,8 +72,9 @@ def sample(
 def _summarise(points: Floats, sampler: "_Sampler", least_ess: int) -> Posterior:
     values = from_points(points)
     draws = {name: values[..., k].copy() for k, name in enumerate((*PARAMS, "sigma_ms"))}
-    r_hats = {name: r_hat(values) for name, values in draws.items()}
-    sizes = {name: effective_size(values) for name, values in draws.items()}
+    r_hats, sizes = {}, {}
+    for name, chains in draws.items():
+        r_hats[name], sizes[name] = diagnose(chains)
     converged = max(r_hats.values()) <= MAX_R_HAT and min(sizes.values()) >= least_ess
     return Posterior(draws, r_hats, sizes, sampler.divergences, converged, sampler.mode)
 
@@ -114,7 +115,7 @@ class _Sampler:
         share = len(seen) / (len(seen) + 60)
         root[:] = np.linalg.cholesky(share * np.cov(seen.T) + (1 - share) * root @ root.T)
         self._positions = np.linalg.solve(root, (points[:, -1] - self._chain["centre"]).T).T.copy()
-        self.draw(WARM_UP, acceptance)
+        self.draw(WARM_UP // 2, acceptance)
         self._chain["divergences"] = 0
 
 
