@@ -9,24 +9,23 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from fitting.beats import rule, trace, train
+from fitting.beats import save, set_rule, trace, train
 from fitting.ecg_data import read_all, with_variations
 from stream_engine.kernels.ecg import HUMP, find_beats
 from stream_engine.kernels.ecg_filter import RATE_HZ
 from stream_engine.kernels.ecg_shapes import EXCESS, SHAPE
-from stream_engine.kernels.odd_beats import JUDGE
 from stream_engine.kernels.rows import BEAT
-from stream_engine.models import weights
+from stream_engine.models.beats_networks import fitted
 from stream_engine.models.ecg import new_state
 
 
 @njit
-def _trace_humps(state, network, readings, found, humps):
+def _trace_humps(state, networks, readings, found, humps):
     """Write the time and the features of each hump that the network weighs."""
     reader, count = state[0], 0
     for first in range(0, len(readings), 20):  # too few samples for two humps
         reader.odds[0] = np.nan
-        find_beats(state, network, readings[first : first + 20], 0, found)
+        find_beats(state, networks, readings[first : first + 20], 0, found)
         if not np.isnan(reader.odds[0]):
             humps[count, 0], humps[count, 1:] = reader.hump_s, reader.hump
             count += 1
@@ -38,15 +37,15 @@ def room(ecg):
     return np.zeros(most, BEAT), np.zeros((most, SHAPE), np.float32)
 
 
-def beats_in(ecg, network):
+def beats_in(ecg, networks):
     """The beats of a whole ECG, and their shapes."""
     beats, shapes = found = room(ecg)
-    return beats[: find_beats(new_state(RATE_HZ), network, ecg.readings, 0, found)], shapes
+    return beats[: find_beats(new_state(RATE_HZ), networks, ecg.readings, 0, found)], shapes
 
 
-def peak_examples(ecg, network):
+def peak_examples(ecg, networks):
     humps = np.zeros((len(ecg.mv) // 20, 1 + HUMP))
-    humps = humps[: _trace_humps(new_state(RATE_HZ), network, ecg.readings, room(ecg), humps)]
+    humps = humps[: _trace_humps(new_state(RATE_HZ), networks, ecg.readings, room(ecg), humps)]
     at, is_beat = ecg.nearest(humps[:, 0])
     use = ecg.classes[at] != "!"
     return (
@@ -67,35 +66,35 @@ def shape_examples(ecg, found, networks):
     weight = np.where(
         classes == "N", 1, W["pos"] * (300 / (np.sum(classes != "N") + 50)) ** W["pow"]
     )
-    return judges["both"][use], truth[use], weight[use] * (W["sim"] if ecg.simulated else 1)
+    return judges["with_shape"][use], truth[use], weight[use] * (W["sim"] if ecg.simulated else 1)
 
 
-W = dict(psim=0.5, sim=0.5, pos=1.5, pow=0.3)
-OPT = dict(pk=dict(seeds=1, hidden=12, decay=3e-5), sh=dict(seeds=2, hidden=12, decay=1e-3))
+W = dict(psim=0.5, sim=0.5, pos=1.5, pow=0.3, pdecay=3e-5, sdecay=1e-3, seeds=2)
 
 
-def fit_peaks(ecgs):
-    """What the network accepts steers its features, so it is fitted in rounds."""
-    network, examples = rule(HUMP, (-0.6, {0: 1, 9: 3})), []
+def fit_peaks(ecgs, networks):
+    peaks, examples = networks["peaks"][0], []
+    set_rule(peaks, (-0.6, {0: 1, 9: 3}))  # high, and not too soon
     for _ in range(2):
-        examples += [peak_examples(ecg, network) for ecg in ecgs]
-        network = train(examples, **OPT["pk"])
-    return network
+        examples += [peak_examples(ecg, networks) for ecg in ecgs]
+        train(peaks, examples, seeds=1, decay=W["pdecay"])
 
 
-def fit_shapes(ecgs, peaks, rhythm, timing):
-    found = [beats_in(ecg, peaks) for ecg in ecgs]
-    network = rule(JUDGE["both"].shape[0], (-3, {EXCESS: 1}), (0, {SHAPE + 5: 1}))
+def fit_shapes(ecgs, networks):
+    shapes, found = networks["shapes"][0], [beats_in(ecg, networks) for ecg in ecgs]
+    set_rule(shapes, (-3, {EXCESS: 1}), (0, {SHAPE + 5: 1}))  # unusual; early by its timing
     for _ in range(2):
-        networks = rhythm, timing, network
         examples = [shape_examples(*each, networks) for each in zip(ecgs, found, strict=True)]
-        network = train(examples, **OPT["sh"])
-    return network
+        train(shapes, examples, seeds=W["seeds"], decay=W["sdecay"])
+
+
+def fit(ecgs, networks):
+    """A copy of the networks, with those of peaks and shapes fitted afresh."""
+    networks = networks.copy()
+    fit_peaks(ecgs, networks)
+    fit_shapes(ecgs, networks)
+    return networks
 
 
 if __name__ == "__main__":
-    ecgs = with_variations(read_all(Path(sys.argv[1])))
-    peaks = fit_peaks(ecgs)
-    shapes = fit_shapes(ecgs, peaks, weights.load("beats_rhythm"), weights.load("beats_timing"))
-    np.save(weights.FOLDER / "ecg_peaks.npy", peaks)
-    np.save(weights.FOLDER / "beats_shape.npy", shapes)
+    save(fit(with_variations(read_all(Path(sys.argv[1]))), fitted()), "peaks", "shapes")

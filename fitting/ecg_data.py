@@ -9,6 +9,7 @@ from fitting.beats_data import beat_labels, rhythm_at
 from stream_drivers.readings import Channel, series
 from stream_engine.kernels.ecg_filter import RATE_HZ
 
+SW = [0.5]
 TOLERANCE_S = 0.15  # between a beat found and its label
 
 
@@ -51,12 +52,21 @@ def noise(count, rng):
     return total
 
 
+def as_another_lead(analytic, rng):
+    mv = (analytic * np.exp(1j * rng.uniform(-1.2, 1.2))).real
+    return signal.lfilter([1, -rng.uniform(-0.5, 0.6)], 1, mv)
+
+
 def varied(ecg, rng):
-    """The same heart, faster or slower, as another lead might show it, in noise."""
+    """The same heart, faster or slower, as other leads might show it, in noise."""
     up = rng.integers(15, 25)
     mv = signal.resample_poly(ecg.mv - ecg.mv.mean(), up, 20)
-    mv = (signal.hilbert(mv, 2**19)[: len(mv)] * np.exp(1j * rng.uniform(-1.2, 1.2))).real
-    mv = signal.lfilter([1, -rng.uniform(-0.5, 0.6)], 1, mv)
+    analytic = signal.hilbert(mv, 2**19)[: len(mv)]
+    mv = as_another_lead(analytic, rng)
+    if rng.random() < SW[0]:  # normal beats can change shape too, with posture or conduction
+        switches = rng.random(len(mv)) < 1 / (rng.choice([4, 15, 60]) * RATE_HZ)
+        share = np.convolve(switches.cumsum() % 2, np.ones(32) / 32, "same")
+        mv += share * (as_another_lead(analytic, rng) - mv)
     knots = np.arange(0, len(mv), 3 * RATE_HZ)
     mv *= np.interp(np.arange(len(mv)), knots, rng.lognormal(0, rng.uniform(0, 0.25), len(knots)))
     size_mv = np.percentile(np.abs(mv - signal.medfilt(mv, 27)), 99)

@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 
 from stream_drivers.jit import kernel
-from stream_engine.kernels.phase import TURN_RAD, diffusion
+from stream_engine.kernels.phase import TURN_RAD
 from stream_engine.kernels.rows import floats
 
 Record = Any  # one row of a structured array, as a kernel sees it
 
+TINY = 1e-30  # added to what fades, because arithmetic on denormal numbers is slow
 COVERAGE = 0.95  # of the window in which the next beat is due
+WIDEN = 1.2
+NARROW = WIDEN ** (1 - 1 / COVERAGE)  # they balance at that coverage
 LEAST_SPREAD = 0.004  # about the jitter of a strap's timing
 CYCLE = floats(
     "count",  # of the intervals followed since the start
@@ -40,6 +43,12 @@ def clip(x: float, limit: float) -> float:
 
 
 @kernel
+def soft(x: float, half: float) -> float:
+    """From -1 to 1, and ±0.5 at ±`half`: so that no one beat outweighs the rest."""
+    return x / (abs(x) + half)
+
+
+@kernel
 def start(cycle: Record, log_ms: float) -> None:
     """Begin from a first guess at the interval, and unsure of it."""
     cycle.count = cycle.odd_share = 0
@@ -60,7 +69,7 @@ def follow_normal(cycle: Record, log_ms: float, innovation_rad: float) -> None:
     cycle.spread = max(cycle.spread + gain * (abs(miss) - cycle.spread), LEAST_SPREAD)
     squared_rad2 = min(innovation_rad**2, 0.1 + 16 * cycle.squared_rad2)
     cycle.squared_rad2 += gain * (squared_rad2 - cycle.squared_rad2)
-    cycle.odd_share *= 0.9
+    cycle.odd_share = 0.9 * cycle.odd_share + TINY
 
 
 @kernel
@@ -88,10 +97,5 @@ def surprise(cycle: Record, innovation_rad: float) -> float:
 def calibrate(cycle: Record, innovation_rad: float) -> None:
     """Widen the window after a beat outside it and narrow it after one inside, to its coverage."""
     outside = abs(innovation_rad) > TURN_RAD * cycle.reach
-    reach = cycle.reach * (1 + 0.2 * COVERAGE if outside else 1 / (1 + 0.183 * (1 - COVERAGE)))
+    reach = cycle.reach * (WIDEN if outside else NARROW)
     cycle.reach = min(max(reach, LEAST_SPREAD), 0.9)
-
-
-@kernel
-def diffusion_rad2_s(cycle: Record) -> float:
-    return diffusion(cycle.squared_rad2, cycle.normal_ms / 1000)

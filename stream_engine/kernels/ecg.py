@@ -20,7 +20,7 @@ from stream_engine.kernels.ecg_filter import (
     slot,
     time_of,
 )
-from stream_engine.kernels.ecg_shapes import CENTRE, LENGTH, MURMUR, SHAPES, align, describe
+from stream_engine.kernels.ecg_shapes import CENTRE, LENGTH, MURMUR, SHAPE, SHAPES, align, describe
 from stream_engine.kernels.network import Floats32, predict
 
 LEARN_S = 1.5  # of signal in which the beats' height is found, before the first is given
@@ -46,6 +46,7 @@ READER = record(
     ("noisy", "?"),
     ("hump", "f4", HUMP),
     ("hump_s", "f8"),
+    ("shape_features", "f4", SHAPE),
     ("odds", "f4", 1),
 )
 
@@ -72,7 +73,7 @@ def _describe_hump(reader: Record, height: float, likeness: float) -> None:
 
 
 @kernel
-def _weigh_hump(reader: Record, network: Floats32, height: float) -> bool:
+def _weigh_hump(reader: Record, networks: Record, height: float) -> bool:
     """Whether the hump is a beat. If so, `hump_s` is its time and the shapes hold its samples."""
     f, shapes = reader.filter, reader.shapes
     if height < max(reader.level - 1.9, FAINTEST) or f.hump < 1.5 * f.trough or f.count < LENGTH:
@@ -86,12 +87,12 @@ def _weigh_hump(reader: Record, network: Floats32, height: float) -> bool:
     if likeness > 0.95 and abs(height - reader.level) < 0.3:  # as most beats are
         return True
     _describe_hump(reader, height, likeness)
-    predict(network, reader.hump, reader.odds)
+    predict(networks.peaks, reader.hump, reader.odds)
     return bool(reader.odds[0] > 0)
 
 
 @kernel
-def _follow_beat(reader: Record, height: float, beat: Record, shape: Floats32) -> None:
+def _follow_beat(reader: Record, height: float, beat: Record) -> None:
     rr_s, early = reader.hump_s - reader.beat_s, 0.0
     beat.beat_s, beat.follows = reader.hump_s, reader.chained and rr_s <= LONGEST_S
     beat.rr_ms = round(1000 * rr_s, 1) if beat.follows else math.nan
@@ -100,8 +101,8 @@ def _follow_beat(reader: Record, height: float, beat: Record, shape: Floats32) -
         reader.rr_s = rr_s
         reader.cycle_s += 0.12 * clip(rr_s - reader.cycle_s, reader.cycle_s)
         reader.scatter += 0.06 * (abs(early) - reader.scatter)
-    describe(reader.shapes, early, shape)
-    shape[MURMUR] = clip(reader.murmur - reader.level, 2.5)
+    describe(reader.shapes, early, reader.shape_features)
+    reader.shape_features[MURMUR] = clip(reader.murmur - reader.level, 2.5)
     reader.noisy = reader.shapes.novelty > (CLEAN if reader.noisy else NOISY)
     reader.level += 0.12 * clip(height - reader.level, 0.7)
     reader.likeness += 0.1 * (reader.hump[5] - reader.likeness)
@@ -110,17 +111,17 @@ def _follow_beat(reader: Record, height: float, beat: Record, shape: Floats32) -
 
 
 @kernel
-def take_hump(reader: Record, network: Floats32, beat: Record, shape: Floats32) -> bool:
-    """Deal with a confirmed hump. If it is a beat to give, write `beat` and `shape`."""
+def take_hump(reader: Record, networks: Record, beat: Record) -> bool:
+    """Deal with a confirmed hump. If it is a beat to give, write `beat`."""
     f = reader.filter
     height, now_s = height_of(f.hump), f.t_s[slot(f.count - 1)]
     learning = now_s < reader.learned_s
-    is_beat = not learning and _weigh_hump(reader, network, height)
+    is_beat = not learning and _weigh_hump(reader, networks, height)
     if learning:
         reader.level = reader.height = max(reader.level, height)
         reader.floor, reader.beat_s = reader.level - 1.5, now_s - 1
     elif is_beat:
-        _follow_beat(reader, height, beat, shape)
+        _follow_beat(reader, height, beat)
     else:
         reader.floor += 0.12 * (max(height, reader.level - 3) - reader.floor)
         reader.murmur = max(reader.murmur, height)
@@ -145,7 +146,7 @@ def _resume(reader: Record, reading: Record) -> None:
 
 @kernel
 def find_beats(
-    state: Rows, network: Floats32, readings: Rows, first_s: int, found: tuple[Rows, Floats32]
+    state: Rows, networks: Rows, readings: Rows, first_s: int, found: tuple[Rows, Floats32]
 ) -> int:
     """Take readings; write a `BEAT` row and a shape for each beat, and return their number."""
     reader: Record = state[0]
@@ -155,7 +156,9 @@ def find_beats(
         used, gap = resample(f, readings[first:])
         first += used
         while filter_to_hump(f):
-            if take_hump(reader, network, beats[count], shapes[count]):
+            if take_hump(reader, networks[0], beats[count]):
+                for k in range(SHAPE):
+                    shapes[count, k] = reader.shape_features[k]
                 known_s = max(math.ceil(f.known_s[slot(f.count - 1)]), first_s)
                 beats[count].shape, beats[count].known_s = count, known_s
                 count += 1

@@ -155,7 +155,7 @@ def _blend(shapes: Record, own: int, early: float, width: float) -> None:
 def _elect_normal(shapes: Record) -> None:
     """The normal template is common, narrow and on time. In bigeminy it is not just the latest."""
     for k in range(TEMPLATES):
-        shapes.count[k] *= 0.995
+        shapes.count[k] *= 0.995 * (shapes.count[k] > 1e-6)
         normal = shapes.normal
         ratio = shapes.count[k] / (shapes.count[normal] + 1e-9)
         if k != normal and ratio > 0.15:

@@ -3,8 +3,9 @@
 import math
 
 from stream_drivers.jit import kernel
+from stream_engine.kernels.beat_queue import latest_s, turn_at
 from stream_engine.kernels.cycle import Record, record
-from stream_engine.kernels.phase import chance_length, resultant_length
+from stream_engine.kernels.phase import TURN_RAD, chance_length, resultant_length
 
 WAITING = 32  # crank events that can wait for the beat after them
 KEEP = 1 - 1 / 60  # of the sums, at each crank event
@@ -31,7 +32,7 @@ def take_crank(pedals: Record, crank_s: float) -> None:
 
 
 @kernel
-def add_phase(pedals: Record, crank_s: float, phase_rad: float) -> None:
+def _add_phase(pedals: Record, crank_s: float, phase_rad: float) -> None:
     """Count the heart's phase at a crank event. After a stop, the sums begin afresh."""
     keep = KEEP if crank_s - pedals.latest_s <= STALE_S else 0.0
     phase = complex(math.cos(phase_rad), math.sin(phase_rad))
@@ -40,6 +41,17 @@ def add_phase(pedals: Record, crank_s: float, phase_rad: float) -> None:
     pedals.weight = keep * pedals.weight + 1
     pedals.squared_weight = keep**2 * pedals.squared_weight + 1
     pedals.latest, pedals.latest_s = phase, crank_s
+
+
+@kernel
+def place_cranks(pedals: Record, queue: Record) -> None:
+    """Find the heart's phase at each crank event that a known beat now follows."""
+    while pedals.used < pedals.taken and pedals.crank_s[pedals.used % WAITING] <= latest_s(queue):
+        crank_s = pedals.crank_s[pedals.used % WAITING]
+        turn = turn_at(queue, crank_s)
+        if not math.isnan(turn):
+            _add_phase(pedals, crank_s, TURN_RAD * turn)
+        pedals.used += 1
 
 
 @kernel

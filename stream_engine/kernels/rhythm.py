@@ -8,7 +8,7 @@ well as the sizes and signs of their steps.
 import numpy as np
 
 from stream_drivers.jit import kernel, vector_kernel
-from stream_engine.kernels.cycle import Record, clip, record
+from stream_engine.kernels.cycle import Record, clip, record, soft
 from stream_engine.kernels.network import Floats32, predict
 
 MEMORY = 64  # intervals in which a like is sought
@@ -29,12 +29,6 @@ ENTER, LEAVE = 4.0, -4.0
 
 
 @kernel
-def _soft(step: float, half: float) -> float:
-    """A step's sign and size, from -1 to 1, so that no one beat outweighs the rest."""
-    return step / (abs(step) + half)
-
-
-@kernel
 def _nearest_like(rhythm: Record, at: int) -> int:
     """The distance from the three intervals at `at` to the most alike earlier three."""
     past = rhythm.past[at:]
@@ -50,9 +44,9 @@ def _nearest_like(rhythm: Record, at: int) -> int:
 @kernel
 def _read_signs(rhythm: Record, at: int) -> None:
     past, signs = rhythm.past, rhythm.signs
-    a, b, c, d = past[at], past[at + 1], past[at + 2], past[at + 3]
-    step, before = _soft(a - b, 80), _soft(b - c, 80)
-    like = _soft(_nearest_like(rhythm, at), 80)
+    a, b, c, d = float(past[at]), float(past[at + 1]), float(past[at + 2]), float(past[at + 3])
+    step, before = soft(a - b, 80.0), soft(b - c, 80.0)
+    like = soft(float(_nearest_like(rhythm, at)), 80.0)
     signs[0] = like
     signs[1] = like * like
     signs[2] = abs(step)
@@ -60,13 +54,13 @@ def _read_signs(rhythm: Record, at: int) -> None:
     signs[4] = step * abs(step)
     signs[5] = step * before
     signs[6] = abs(step * before)
-    signs[7] = step * _soft(c - d, 80)
-    signs[8] = _soft(abs(a - c), 80)
-    signs[9] = _soft(abs(a - d), 80)
-    signs[10] = _soft(min(abs(a - b), abs(a - c), abs(a - d)), 40)
-    signs[11] = _soft(min(abs(a - b), abs(b - c), abs(c - d)), 40)
-    signs[12] = _soft(min(abs(a - 2 * b + c), abs(b - 2 * c + d)), 80)
-    signs[13] = _soft(abs(b + c - a - d), 80)
+    signs[7] = step * soft(c - d, 80.0)
+    signs[8] = soft(abs(a - c), 80.0)
+    signs[9] = soft(abs(a - d), 80.0)
+    signs[10] = soft(min(abs(a - b), abs(a - c), abs(a - d)), 40.0)
+    signs[11] = soft(min(abs(a - b), abs(b - c), abs(c - d)), 40.0)
+    signs[12] = soft(min(abs(a - 2 * b + c), abs(b - 2 * c + d)), 80.0)
+    signs[13] = soft(abs(b + c - a - d), 80.0)
     signs[14] = step * before * (step - before)
     signs[15] = abs(a - b) <= 25
 

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from stream_drivers.readings import Rows
-from stream_engine.kernels.beats import AHEAD, DETECTOR, ROW, detect
-from stream_engine.kernels.odd_beats import Networks
+from stream_engine.kernels.beat_queue import AHEAD
+from stream_engine.kernels.beats import DETECTOR, ROW, detect
 from stream_engine.kernels.rows import BLOCK_READINGS, BLOCK_S, JUDGED, PREMATURE
 from stream_engine.messages.anomaly import Anomaly, AnomalyType
 from stream_engine.messages.state import Rhythm, RhythmReason
-from stream_engine.models import weights
+from stream_engine.models.beats_networks import fitted
 from stream_engine.models.ecg import NO_SHAPES, EcgReader
 
 # By the `rhythm` of a row.
@@ -25,16 +25,12 @@ RHYTHMS: tuple[tuple[Rhythm | None, RhythmReason | None], ...] = (
 TYPES: tuple[AnomalyType, ...] = ("premature", "ventricular", "pause", "missed", "extra")
 
 
-def fitted_networks() -> Networks:
-    return weights.load("beats_rhythm"), weights.load("beats_timing"), weights.load("beats_shape")
-
-
 class BeatDetector:
     """Labels each beat, two beats after it, and describes the phase and the rhythm each second."""
 
-    def __init__(self, networks: Networks | None = None) -> None:
+    def __init__(self, networks: Rows | None = None) -> None:
         self.rows = np.zeros(BLOCK_S, ROW)
-        self._networks = networks or fitted_networks()
+        self._networks = fitted() if networks is None else networks
         self._state = np.zeros(1, DETECTOR)
         self._judged = np.zeros(BLOCK_READINGS + AHEAD, JUDGED)
         self._count = 0
@@ -43,7 +39,7 @@ class BeatDetector:
     def odd_count(self) -> int | None:
         """Premature and ventricular beats and pauses so far; None if it could not have told."""
         count = int(self._state["odd_count"][0])
-        return count if count or self._state["has_told"][0] else None
+        return count if count or self._state["could_tell"][0] else None
 
     def update(self, seconds: Rows, beats: Rows, readings: Rows, ecg: EcgReader | None) -> Rows:
         """Take a block, write as many of `rows` as it has seconds, and return `JUDGED` rows."""

@@ -7,9 +7,8 @@ from stream_drivers.readings import Rows
 from stream_engine.kernels.ecg import CLOSEST_S, READER, find_beats
 from stream_engine.kernels.ecg_filter import RATE_HZ
 from stream_engine.kernels.ecg_shapes import SHAPE
-from stream_engine.kernels.network import Floats32
 from stream_engine.kernels.rows import BEAT, BLOCK_READINGS
-from stream_engine.models import weights
+from stream_engine.models.beats_networks import fitted
 
 LOWEST_HZ, HIGHEST_HZ = 50, 10000
 GAP_S = 0.05  # a longer wait for a sample ends the chain of beats
@@ -26,12 +25,12 @@ def new_state(rate_hz: float) -> Rows:
 class EcgReader:
     """Finds each beat about 0.3 s after it. In noise it finds none."""
 
-    def __init__(self, rate_hz: float, network: Floats32 | None = None) -> None:
+    def __init__(self, rate_hz: float, networks: Rows | None = None) -> None:
         if not LOWEST_HZ <= rate_hz <= HIGHEST_HZ:
             raise UserError(
                 f"an ECG needs {LOWEST_HZ} to {HIGHEST_HZ:,} samples a second, not {rate_hz:g}"
             )
-        self._network = weights.load("ecg_peaks") if network is None else network
+        self._networks = fitted() if networks is None else networks
         self._state = new_state(rate_hz)
         most = int(BLOCK_READINGS / rate_hz / CLOSEST_S) + 2
         self._beats = np.zeros(most, BEAT)
@@ -45,4 +44,4 @@ class EcgReader:
         if len(readings) > BLOCK_READINGS:
             raise UserError(f"a block holds at most {BLOCK_READINGS:,} readings")
         found = self._beats, self.shapes
-        return self._beats[: find_beats(self._state, self._network, readings, first_s, found)]
+        return self._beats[: find_beats(self._state, self._networks, readings, first_s, found)]
