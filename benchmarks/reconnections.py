@@ -10,16 +10,12 @@ import asyncio
 import gc
 import os
 import sys
-from pathlib import Path
 
 import psutil
 
-import tests
 from stream_drivers.readings import Channel
-
-tests.__path__ = [str(Path(__file__).parents[1] / "tests")]  # a dependency ships a `tests` too
-from tests.drivers.bench import running  # noqa: E402
-from tests.drivers.peripherals import Strap  # noqa: E402
+from tests.drivers.bench import running
+from tests.drivers.peripherals import Strap
 
 WARM_UP = 20
 MOST_GROWTH_MB = 0.5  # in the second half, once the allocator has settled

@@ -5,12 +5,10 @@ The times are this process's CPU.
 """
 
 import asyncio
-import runpy
 import socket
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import aiomqtt
 import msgspec
@@ -21,9 +19,7 @@ from benchmarks.common import Row, show
 from stream_engine.messages import Anomaly, State
 from stream_engine.outputs.mqtt import Publisher
 from stream_engine.settings.broker import BrokerSettings
-
-# By path, as garmin-fit-sdk installs a package called `tests` that hides ours.
-Mosquitto = runpy.run_path(Path(__file__).parents[1] / "tests/mosquitto.py")["Mosquitto"]
+from tests.mosquitto import Mosquitto
 
 NO_DELAY = (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 END = Anomaly(athlete="end", beat_s=0.0, type="pause", rr_ms=None, score=0.0)

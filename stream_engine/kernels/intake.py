@@ -73,6 +73,8 @@ def _take(s: Any, reading: Any, t_s: float, beat: Any) -> int:
         if at_s >= s.value_s[channel]:
             s.value[channel] = value if LOWEST[channel] <= value <= HIGHEST[channel] else np.nan
             s.value_s[channel] = at_s
+            if channel == HR and np.isnan(value):
+                s.recent_s = -np.inf  # or the intervals would stand in for a strap that is gone
     elif channel == BREAK:
         s.chained = s.chained and s.from_ecg
     elif channel == ECG:

@@ -30,7 +30,7 @@ def config_for(rig: SimulatedRig) -> Config:
     athletes = {
         f"demo-{number}": AthleteSettings(
             sensors=tuple(map(SensorSettings, athlete.addresses)),
-            thresholds=Thresholds(**athlete.thresholds),  # type: ignore[arg-type]
+            thresholds=Thresholds(**athlete.thresholds, sex="female" if number % 2 else "male"),
         )
         for number, athlete in enumerate(rig.athletes, 1)
     }

@@ -74,3 +74,9 @@ def test_a_break_starts_a_new_chain():
     intake = taken([*rr, Reading(7, Channel.RR_BREAK, 0)], 10)
     assert intake.beats["follows"].tolist() == [False, True, False, True]
     assert intake.seconds["live"].tolist() == [0, 1, 1, 1, 1, 1, 0, 0, 1, 1]
+
+
+def test_a_lost_strap_leaves_no_heart_rate_from_its_last_intervals():
+    readings = [Reading(0, Channel.HR_BPM, 61), Reading(0, Channel.RR_MS, 1000)]
+    intake = taken([*readings, Reading(1, Channel.HR_BPM, math.nan)], 2)
+    assert_allclose(intake.seconds["hr_bpm"], [61, math.nan])
