@@ -47,6 +47,8 @@ class Draft:
         spikes = (np.minimum(abs(before), abs(after)) > _SPIKE_S) & (abs(before + after) < _SPIKE_S)
         if spikes.sum() <= max(1, _MAX_WILD_SHARE * len(times)):  # more is a shuffled table
             wild[1:-1] |= spikes
+            backwards = -steps * np.sign(steps.clip(-1, 1).sum()) > _SPIKE_S
+            wild[[0, -1]] |= backwards[[0, -1]] & (backwards.sum() == 1) & (spikes.sum() == 0)
         if wild.any():
             self.warnings.append(f"left out {wild.sum()} row(s) whose time is far from the rest")
         known[known] = ~wild

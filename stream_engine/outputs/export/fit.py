@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from stream_drivers.files.fit import wire
 from stream_drivers.readings import Floats
@@ -89,7 +89,7 @@ def _course(contents: Contents, zero_s: int) -> list[bytes]:
     ]
 
 
-def _packed_intervals(contents: Contents) -> tuple[np.ndarray, Floats]:
+def _packed_intervals(contents: Contents) -> tuple[NDArray[np.intp], Floats]:
     """Up to five intervals to a message, and the record that each message goes before."""
     rows = contents.beat_rows()
     slots = (np.arange(len(rows)) - np.searchsorted(rows, rows)) % _HRV_WIDTH

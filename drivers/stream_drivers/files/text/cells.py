@@ -1,6 +1,7 @@
 """Columns of cells, cut from a table's bytes."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -12,21 +13,22 @@ from stream_drivers.files.text import scan
 from stream_drivers.readings import Floats
 
 # Spellings that are too rare for the kernel: 1 234, 1'234, −5, and a unit after the number.
-_LOOSE = re.compile(r"([-−+]?)(\d{1,3}(?:[ '’\xa0\u202f]\d{3})+|\d+)([.,]\d+)?\s*[a-zA-Zµ%/]{0,5}")
+_LOOSE = re.compile(r"([-−+]?)(\d{1,3}(?:[ '’]\d{3})+|\d+)([.,]\d+)?\s*[a-zA-Zμ%/]{0,5}")
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "---", "–", "—", "?", "."}
 
 
 class Cells:
     """One column."""
 
-    def __init__(self, data: bytes | memoryview, spans: scan.Spans) -> None:
+    def __init__(self, data: bytes | memoryview, spans: scan.Spans, runs_on: bool = False) -> None:
         self.data, self.spans = data, spans
+        self.runs_on = runs_on  # a cell is the rest of its line, so a comma in it is a separator
 
     def __len__(self) -> int:
         return len(self.spans)
 
     def __getitem__(self, rows: slice) -> "Cells":
-        return Cells(self.data, self.spans[rows])
+        return Cells(self.data, self.spans[rows], self.runs_on)
 
     def text(self, row: int) -> str:
         start, end = self.spans[row].tolist()
@@ -75,7 +77,7 @@ class Cells:
         if _has_thousands(values, kinds):
             values[kinds == scan.GROUPED] = np.round(values[kinds == scan.GROUPED] * 1000)
         for row in np.flatnonzero(kinds == scan.TEXT).tolist():
-            text = self.text(row)
+            text = unicodedata.normalize("NFKC", self.text(row)[:80])
             if len(text) < 40 and (number := _LOOSE.fullmatch(text)):
                 sign, whole, fraction = number.groups("")
                 digits = re.sub(r"\D", "", whole) + fraction.replace(",", ".")
@@ -97,7 +99,10 @@ def split(
     check_rows(lines)
     spans = np.empty((len(wanted), lines, 2), np.int32)
     rows = scan.find_cells(text, ord(separator), slots, runs_on, spans)
-    return {column: Cells(data, spans[slot, :rows]) for slot, column in enumerate(wanted)}
+    return {
+        column: Cells(data, spans[slot, :rows], runs_on and column == wanted[-1])
+        for slot, column in enumerate(wanted)
+    }
 
 
 def _has_thousands(values: Floats, kinds: scan.Bytes) -> bool:

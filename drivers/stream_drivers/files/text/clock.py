@@ -1,9 +1,9 @@
 """A table's column of time, as seconds: numbers in any unit, clock times, or dates."""
 
 import re
-import time
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -29,35 +29,25 @@ _STEPS = {
 }
 
 
-class Clock(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Clock:
     t_s: Floats  # NaN in a row that has no time
     is_dated: bool = False  # its times are Unix times
     warning: str = ""  # that the day is in doubt
 
-    @property
+    @cached_property
+    def step_s(self) -> float:
+        return typical_step(self.t_s)
+
+    @cached_property
     def ticks(self) -> bool:
         """Whether it tells rows apart, as a bare date or a time with no seconds does not."""
-        head = self.t_s[:4000][np.isfinite(self.t_s[:4000])]
-        steps = np.abs(np.diff(head))
-        return len(head) < 3 or (bool(steps.any()) and (steps.all() or typical_step(head) < 59))
+        steps = np.diff(self.t_s[:4000][np.isfinite(self.t_s[:4000])])
+        return bool(steps.all() or self.step_s < 59)
 
 
-def epoch_of(chosen: Clock | None, dated: Clock) -> float | None:
-    """The date at which the chosen clock read 0, by another that has dates."""
-    both = np.flatnonzero(np.isfinite(dated.t_s + (chosen.t_s if chosen else 0)))
-    if dated.warning or not len(both):
-        return None
-    date_s, time_s = float(dated.t_s[both[0]]), float(chosen.t_s[both[0]]) if chosen else 0.0
-    is_day_alone = not dated.ticks and time.localtime(np.clip(date_s, 0, _UNIX_S[1]))[3:6] == (
-        0,
-        0,
-        0,
-    )
-    return date_s if is_day_alone and time_s < _DAY_S else date_s - time_s
-
-
-def read(cells: Cells, unit: str, hints: Hints, of: str) -> Clock:
-    """`of` is "rr" or "ecg" for a table of those, and otherwise empty."""
+def read(cells: Cells, unit: str, hints: Hints, kind: str) -> Clock:
+    """`kind` is "rr" or "ecg" for a table of those, and otherwise empty."""
     sample = cells.sample()
     if not sample:
         return Clock(np.full(len(cells), np.nan))
@@ -65,7 +55,7 @@ def read(cells: Cells, unit: str, hints: Hints, of: str) -> Clock:
         return _dated(cells, sample[0], hints)
     if sum(":" in text for text in sample) > len(sample) / 2:
         return _undated(cells, sample, unit)
-    return _counted(cells.numbers, hints.time_unit or unit, _STEPS[of])
+    return _counted(cells.numbers, unit, hints.time_unit, kind)
 
 
 def typical_step(t_s: Floats) -> float:
@@ -76,7 +66,7 @@ def typical_step(t_s: Floats) -> float:
     return float(steps[(len(steps) - 1) // 2]) if len(steps) else np.nan
 
 
-def _counted(values: Floats, unit: str, steps: dict[str, tuple[float, float]]) -> Clock:
+def _counted(values: Floats, unit: str, hint: str | None, kind: str) -> Clock:
     head = values[:400][np.isfinite(values[:400])]
     if not len(head):
         return Clock(values)
@@ -88,8 +78,11 @@ def _counted(values: Floats, unit: str, steps: dict[str, tuple[float, float]]) -
         day = datetime(1899, 12, 30) + timedelta(days=int(level))
         return Clock(np.round((values - int(level)) * _DAY_S, 3) + day.timestamp(), is_dated=True)
     if unit not in _SECONDS:
-        fits = (name for name, (low, high) in steps.items() if not (step < low or step > high))
-        if not (unit := next(fits, "")):
+        step *= len(np.unique(head)) / len(head) if kind == "ecg" else 1  # a stamp a packet
+        fits = (
+            name for name, (low, high) in _STEPS[kind].items() if not (step < low or step > high)
+        )
+        if not (unit := hint or next(fits, "")):
             raise UserError(
                 f"its times step by {step:g} and have no unit; give --time-unit ms, s, min or h"
             )
@@ -130,14 +123,19 @@ def _run_on(t_s: Floats, restarts: bool) -> Floats:
     jumps, step_s = np.zeros(len(t_s)), np.nan_to_num(typical_step(t_s))
     for at in back.tolist():
         row, step = known[at + 1], steps[at]
-        if at + 1 == len(steps) or max(steps[max(at - 1, 0)], steps[at + 1]) > -step / 2:
+        is_edge = at in (0, len(steps) - 1)
+        if not is_edge and max(steps[at - 1], steps[at + 1]) > -step / 2:
             continue  # one wild row
         if -_HOUR_S <= step < 60 - _HOUR_S:
             jumps[row] = _HOUR_S
-        elif -_DAY_S <= step < -_DAY_S / 2 and t_s[row] > step_s:
+        elif -_DAY_S <= step < 60 - _DAY_S:
             jumps[row] = _DAY_S
+        elif is_edge:
+            continue
         elif restarts and t_s[row] <= 3 * step_s:
-            jumps[row] = _DAY_S if 0 < step + _DAY_S < 60 else step_s - step
+            jumps[row] = step_s - step
+        elif -_DAY_S <= step < -_DAY_S / 2:  # a pause over midnight
+            jumps[row] = _DAY_S
     return t_s + np.cumsum(jumps)
 
 

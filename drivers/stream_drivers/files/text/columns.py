@@ -11,6 +11,7 @@ from stream_drivers.files.text import cells, intervals
 from stream_drivers.files.text.cells import Cells
 from stream_drivers.files.text.layout import Layout, cut
 from stream_drivers.files.text.names import SIGNALS, Role, heading
+from stream_drivers.readings import Floats
 
 
 class Column(NamedTuple):
@@ -66,7 +67,7 @@ def bare(data: bytes, layout: Layout, rr_unit: str | None, is_ecg: bool) -> Colu
     )
 
 
-def _is_rr(values: np.ndarray, whole: bool) -> bool:
+def _is_rr(values: Floats, whole: bool) -> bool:
     """With `whole`, nearly every value has to be one: a table's cells are of many kinds."""
     if not len(values) or not intervals.unit_of(values):
         return False

@@ -22,7 +22,7 @@ def add(draft: Draft, t_s: Floats, values: Floats, unit: str) -> None:
     if not _RATES_HZ[0] <= rate_hz <= _RATES_HZ[1]:
         raise UserError(
             f"its ECG has {rate_hz:.3g} samples a second by its times; "
-            "give --time-unit, or --sample-rate to set them aside"
+            f"{_RATES_HZ[0]:g} to {_RATES_HZ[1]:g} are read, so check their unit"
         )
     draft.ecg_hz = round(rate_hz, 1)
     draft.add_table(t_s, {Channel.ECG_MV: values * _MV_PER_UNIT[unit or _unit_of(values)]})

@@ -1,8 +1,10 @@
 """RR intervals in a table: their unit, and their place in time."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stream_drivers.errors import UserError
 from stream_drivers.files import beats
@@ -14,15 +16,24 @@ from stream_drivers.readings import Floats
 _USUAL_MS = (230.0, 3000.0)  # a median outside this is not a heart's
 _EXACT_S = 0.011  # times that are kept to a hundredth of a second still count as exact
 _LEAST_DROPOUT_S = 0.2
+_TWO_AS_ONE = 100_000  # `500 490` is no number with thousands
 _SEVERAL = re.compile(r"[\[(]?(?:(?:\d++(?:\.\d++)?|None)(?![\d.])[\s,;|:]*+)*+[\])]?")
 
 
-def spread(cells: Cells) -> tuple[Floats, np.ndarray, list[int]]:
-    """The values, the row of each, and the rows left unread. A cell may be like `812|790`."""
-    rows = np.flatnonzero(cells.numbers > 0)
+class Intervals(NamedTuple):
+    rr_ms: Floats
+    rows: NDArray[np.intp]  # the row of each
+    trusted: Flags
+    unread: list[int]  # rows whose cell holds something else
+
+
+def read(cells: Cells, unit: str, blocker: Cells | None, hints: Hints) -> Intervals:
+    """A cell may hold several, as in `812|790`. An optical sensor's `blocker` of 1 is distrust."""
+    is_one = (cells.numbers > 0) & (cells.numbers < _TWO_AS_ONE) & (not cells.runs_on)
+    rows = np.flatnonzero(is_one)
     values, unread = cells.numbers[rows], []
     extra: list[tuple[int, float]] = []
-    for row in cells.unread:
+    for row in cells.unread + np.flatnonzero(~is_one & (cells.numbers > 0)).tolist():
         text = cells.text(row)
         if len(text) < 400 and _SEVERAL.fullmatch(text):
             extra += [(row, float(number)) for number in re.findall(r"[\d.]+", text)]
@@ -32,7 +43,12 @@ def spread(cells: Cells) -> tuple[Floats, np.ndarray, list[int]]:
         rows = np.append(rows, [row for row, _ in extra])
         order = np.argsort(rows, kind="stable")
         rows, values = rows[order], np.append(values, [value for _, value in extra])[order]
-    return values, rows, unread
+    if not (unit := unit_of(values) or hints.rr_unit or unit):
+        raise UserError(
+            f"its RR intervals, such as {values[0]:g}, have no unit; give --rr-unit ms or s"
+        )
+    trusted = np.ones(len(rows), np.bool_) if blocker is None else blocker.numbers[rows] != 1
+    return Intervals(np.round(values * 1000, 6) if unit == "s" else values, rows, trusted, unread)
 
 
 def unit_of(values: Floats) -> str | None:
@@ -43,21 +59,19 @@ def unit_of(values: Floats) -> str | None:
     return next((u for u, k in scales.items() if _USUAL_MS[0] <= median * k <= _USUAL_MS[1]), None)
 
 
-def in_ms(values: Floats, unit: str, hints: Hints) -> Floats:
-    unit = hints.rr_unit or unit_of(values) or unit
-    if not unit:
-        raise UserError(
-            f"its values, such as {values[0]:g}, do not look like RR intervals; name the column, "
-            "or give --rr-unit ms or s"
-        )
-    return np.round(values * 1000, 6) if unit == "s" else values
-
-
-def add(draft: Draft, rr_ms: Floats, stamps_s: Floats, trusted: Flags, alone: bool) -> None:
+def add(draft: Draft, found: Intervals, row_times_s: Floats, alone: bool) -> None:
     """Add stamped intervals. If they are `alone` in the file, it starts as a list of them does."""
+    timed = ~np.isnan(row_times_s[found.rows])
+    if not timed.any():
+        return
+    rr_ms, stamps_s, trusted = (
+        found.rr_ms[timed],
+        row_times_s[found.rows[timed]],
+        found.trusted[timed],
+    )
     if _mostly(np.diff(stamps_s) < 0, 0.35):  # newest first, or shuffled
-        order = len(stamps_s) - 1 - np.argsort(-stamps_s, kind="stable")[::-1]
-        rr_ms, stamps_s, trusted = rr_ms[::-1][order], stamps_s[::-1][order], trusted[::-1][order]
+        order = np.argsort(-stamps_s, kind="stable")[::-1]
+        rr_ms, stamps_s, trusted = rr_ms[order], stamps_s[order], trusted[order]
     rr_s, steps_s = rr_ms / 1000, np.diff(stamps_s[:64])
     if_ending, if_opening = (np.abs(steps_s - rr_s[i : len(steps_s) + i]) for i in (1, 0))
     opens_s = rr_s[0]

@@ -11,7 +11,6 @@ from stream_drivers.files.text.names import SIGNALS, Heading, heading
 
 _HEAD_BYTES = 65536
 _HEAD_LINES = 200  # titles and summaries above the header
-_SEPARATORS = "\t;,| "
 _LINE = re.compile(rb"[^\r\n]+")
 _NUMERIC = re.compile(r"[\s\"']*[-+]?[.,]?\d[-+\d\s\"'.,;:|/eETZ]*")
 _NUMBER_FIRST = re.compile(r"[-+\[(]?[.,]?\d")
@@ -78,8 +77,9 @@ def cut(line: str, separator: str) -> list[str]:
 def _header(line: str, below: list[str]) -> tuple[str, dict[int, Heading], list[str]] | None:
     """The line as a header, cut by whichever separator gives the most known columns."""
     line = line.lstrip("#% ").removeprefix("col,")  # X-trainer starts its header with a label
-    ways = [(separator, cut(line, separator)) for separator in _SEPARATORS if separator in line]
-    if not re.search(r"[\t;,|]", line):
+    ways = [(separator, cut(line, separator)) for separator in "\t;,|" if separator in line]
+    if not ways:
+        ways = [(" ", cut(line, " "))]
         ways.insert(0, ("\t", [line.strip('" ')]))  # one column, in which a comma is a decimal mark
         ways.append((" ", re.split("  +", line.strip())))
     best: tuple[str, dict[int, Heading], list[str]] | None = None

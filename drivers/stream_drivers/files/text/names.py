@@ -31,8 +31,9 @@ class Heading(NamedTuple):
 # Spelled without case, accents, spaces or punctuation; the better name comes first.
 _NAMES: dict[Role, str] = {
     "time": "timestamp datetime dateandtime datetimeutc timestamputc utc utctime timeutc isotime "
-    "timestampepoch unixtime unixtimestamp unix epoch epochtime timeunix localtime timestamplocal timeofday "
-    "sensortimestamp phonetimestamp elapsedtimetotal elapsed elapsedtime timeelapsed time t ts sampletime "
+    "timestampepoch unixtime unixtimestamp unix epoch epochtime timeunix localtime timestamplocal "
+    "timeofday sensortimestamp phonetimestamp elapsedtimetotal elapsed elapsedtime timeelapsed "
+    "time t ts sampletime "
     "timeoffset offset sincestart timesincestart relativetime reltime beat beattime ridetime "
     "totaltime timer timertime duration clock zeit zeitstempel uhrzeit temps heure tiempo hora "
     "tempo tijd tid",
@@ -101,8 +102,6 @@ def heading(text: str) -> Heading | None:
     words, bracket = re.findall(r"[a-z0-9]+", name), re.sub(r"[^a-z0-9]", "", bracket)
     if "%" in text or bracket in ("wkg", "max", "avg"):
         return None
-    if found := _named("".join(words), _BY_SPELLING.get(bracket, "")):
-        return found
     for cut in range(len(words)):  # the unit may be the last words: `speed_km_h`, `time in s`
         stem = "".join(words[:cut]).removesuffix("in" if words[cut - 1] == "in" else "")
         if unit := _BY_SPELLING.get("".join(words[cut:])):
@@ -111,6 +110,8 @@ def heading(text: str) -> Heading | None:
             if found and found.unit:
                 return found
     unit = _BY_SPELLING.get(bracket, "")
+    if found := _named("".join(words), unit):
+        return found
     if unit in ("bpm", "w", "rpm") and not _DERIVED.search(name):  # a name in another language
         return _by_unit(unit, 2 * _BY_UNIT_RANK)
     return None

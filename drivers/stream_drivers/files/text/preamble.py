@@ -21,7 +21,7 @@ class Preamble:
         self._facts = {re.sub("[^a-z]", "", key.lower()): value.strip() for key, value in pairs}
         if len(rows) > 3 and rows[0][:1] == ["iBike"] and len(rows[3]) > 4:
             self._facts["samplerates"] = rows[3][4]
-        is_polar_flow = layout.names[0].lower() == "sample rate"
+        is_polar_flow = self.get("sport") and self.get("starttime") and "-" in self.get("date")
         self._date_order = hints.date_order or ("dmy" if is_polar_flow else None)
 
     def get(self, *keys: str) -> str:

@@ -1,18 +1,19 @@
 """Reading a table, or a bare list of numbers."""
 
+import re
+
 import numpy as np
 
 from stream_drivers.errors import UserError
 from stream_drivers.files.hints import Hints
-from stream_drivers.files.text import clock, columns, ecg, intervals, layout
-from stream_drivers.files.text.clock import Clock
+from stream_drivers.files.text import columns, ecg, intervals, layout, timing
 from stream_drivers.files.text.columns import Column, Columns
 from stream_drivers.files.text.names import Role, heading
 from stream_drivers.files.text.preamble import Preamble
-from stream_drivers.files.timeline import Draft, Flags, sport_named
+from stream_drivers.files.timeline import Draft, sport_named
 from stream_drivers.readings import Activity, Channel, Floats
 
-_CHANNELS: dict[Role, Channel] = {
+_HELD: dict[Role, Channel] = {
     "hr": Channel.HR_BPM,
     "power": Channel.POWER_W,
     "cadence": Channel.CADENCE_RPM,
@@ -20,122 +21,99 @@ _CHANNELS: dict[Role, Channel] = {
     "balance": Channel.BALANCE_PERCENT,
 }
 _SCALES = {"kw": 1000.0, "km/h": 1 / 3.6, "mph": 0.44704}
+_MAX_TOTALS = 30  # rows of totals below a table
 
 
 def parse(data: bytes, hints: Hints) -> Activity:
     found = layout.find(data)
-    preamble = Preamble(found, hints)
-    draft = Draft(sport_named(preamble.get("sport", "activitytype")), preamble.start_unix_s())
-    stated = heading(preamble.get("unit")[:20])
-    ecg_unit = hints.ecg_unit or (stated.unit if stated and stated.role == "ecg" else "")
+    above = Preamble(found, hints)
+    draft = Draft(sport_named(above.get("sport", "activitytype")), above.start_unix_s())
+    stated = heading(above.get("unit")[:20])
+    ecg_unit = stated.unit if stated and stated.role == "ecg" else hints.ecg_unit or ""
     if found.headings:
         table = columns.named(data, found, draft.warnings)
     else:
         table = columns.bare(data, found, hints.rr_unit, is_ecg=bool(ecg_unit))
-    best = {role: _filled(table[role]) for role in table.keys() & {*_CHANNELS, "rr", "ecg"}}
-    if "speed" in best and not best["speed"].unit:
-        del best["speed"]  # km/h, mph and m/s look alike, and the engine can do without it
-    if not best:
-        return draft.activity()
-
-    rr_ms, rr_rows, unread = np.zeros(0), np.zeros(0, np.intp), []
-    if "rr" in best:
-        values, rr_rows, unread = intervals.spread(best["rr"].cells)
-        rr_ms = intervals.in_ms(values, best["rr"].unit, hints)
-    alone = best.keys() == {"rr"}
-    t_s = _row_times(table, draft, hints, preamble, "ecg" if "ecg" in best else "rr" * alone)
-    if t_s is None:
-        t_s = _by_beats(draft, rr_ms, rr_rows, len(next(iter(best.values())).cells), alone)
-        keep, rr_rows = ~np.isnan(t_s), rr_rows[:0]
-    else:
-        keep = draft.sound(t_s)
-        unread = [row for row in unread if keep[row]]
-        _check_times(t_s, best)
-
-    rows = slice(None) if keep.all() else keep
-    held = {role: best[role] for role in _CHANNELS if role in best}
-    if held:
-        scaled = {
-            _CHANNELS[r]: c.cells.numbers[rows] * _SCALES.get(c.unit, 1) for r, c in held.items()
-        }
-        draft.add_table(t_s[rows], scaled)
-    if "ecg" in best:
-        samples, unit = best["ecg"]
-        ecg.add(draft, t_s[rows], samples.numbers[rows], ecg_unit or unit)
-    if (timed := keep[rr_rows]).any():
-        trusted = table["blocker"][0].cells.numbers[rr_rows] != 1 if "blocker" in table else timed
-        intervals.add(draft, rr_ms[timed], t_s[rr_rows[timed]], trusted[timed], alone)
-    _warn_of_unread(draft, best, keep, unread)
+    if signals := _signals(table):
+        blocker = table["blocker"][0].cells if "blocker" in table else None
+        beats = intervals.read(*signals["rr"], blocker, hints) if "rr" in signals else None
+        t_s = timing.row_times(table, set(signals), draft, hints, above.rate_hz)
+        if t_s is None:
+            t_s = _times_by_beats(draft, beats, signals)
+        else:
+            _check_untimed(draft, t_s, signals)
+            t_s = np.where(draft.sound(t_s), t_s, np.nan)
+            _add_rows(draft, t_s, signals, ecg_unit)
+            if beats:
+                intervals.add(draft, beats, t_s, alone=len(signals) == 1)
+        _check_unread(draft, t_s, signals, beats)
     return draft.activity()
 
 
-def _filled(candidates: list[Column]) -> Column:
-    """The best named column that holds anything."""
-    return next((c for c in candidates if (np.abs(c.cells.numbers) > 0).any()), candidates[0])
+def _signals(table: Columns) -> dict[Role, Column]:
+    """For each kind of reading, the best named column that holds anything."""
+    found = {}
+    for role in (*_HELD, "rr", "ecg"):
+        # km/h, mph and m/s look alike, and the engine can do without speed.
+        usable = [c for c in table.get(role, []) if c.unit or role != "speed"]
+        if len(usable) > 1:
+            usable.sort(key=lambda column: not (np.abs(column.cells.numbers) > 0).any())
+        if usable:
+            found[role] = usable[0]
+    return found
 
 
-def _row_times(
-    table: Columns, draft: Draft, hints: Hints, above: Preamble, of: str
-) -> Floats | None:
-    """Each row's time, or None if the rows have none. It also dates the draft."""
-    clocks, fault = [], None
-    for cells, unit in table.get("time", []) + table.get("date", []):
-        try:
-            clocks.append(clock.read(cells, unit, hints, of))
-        except UserError as error:
-            fault = fault or error
-    clocks = [found for found in clocks if np.isfinite(found.t_s).any()]
-    chosen = _finest(clocks, of)
-    rate_hz = hints.sample_rate_hz or (None if chosen or "rr" in table else above.rate_hz)
-    if rate_hz and of != "rr":
-        any_cells = next(iter(table.values()))[0].cells
-        chosen = Clock(np.arange(len(any_cells)) / rate_hz)
-    if chosen is None and fault:
-        raise fault
-    if dated := next((found for found in [chosen, *clocks] if found and found.is_dated), None):
-        draft.warnings += filter(None, [dated.warning])
-        draft.epoch_unix_s = clock.epoch_of(chosen, dated)
-    elif chosen and draft.epoch_unix_s is not None:
-        draft.epoch_unix_s -= np.nanmin(chosen.t_s)
-    return chosen.t_s if chosen else None
+def _add_rows(draft: Draft, t_s: Floats, signals: dict[Role, Column], ecg_unit: str) -> None:
+    untimed = np.isnan(t_s)
+    rows = ~untimed if untimed.any() else slice(None)
+    held = {
+        _HELD[role]: cells.numbers[rows] * _SCALES.get(unit, 1)
+        for role, (cells, unit) in signals.items()
+        if role in _HELD
+    }
+    if held:
+        draft.add_table(t_s[rows], held)
+    if "ecg" in signals:
+        cells, unit = signals["ecg"]
+        ecg.add(draft, t_s[rows], cells.numbers[rows], unit or ecg_unit)
 
 
-def _finest(clocks: list[Clock], of: str) -> Clock | None:
-    """The best named clock that tells the rows apart. For an ECG, the sensor's beats the phone's."""
-    if of == "ecg":
-        clocks = sorted(clocks, key=lambda found: found.is_dated)
-    ticking = [found for found in clocks if found.ticks]
-    longest_s = 0.03 if of == "ecg" else 30.0
-    fine = (found for found in ticking if not clock.typical_step(found.t_s) > longest_s)
-    return next(fine, ticking[0] if ticking else None)
-
-
-def _by_beats(draft: Draft, rr_ms: Floats, rr_rows: np.ndarray, count: int, alone: bool) -> Floats:
+def _times_by_beats(
+    draft: Draft, beats: intervals.Intervals | None, signals: dict[Role, Column]
+) -> Floats:
     """Rows with no times are a list of beats, or cannot be placed."""
-    if not len(rr_ms) and not alone:
+    if beats is None or "ecg" in signals:
         raise UserError(
             "has no column of time that tells its rows apart; "
             "if they are evenly spaced, give --sample-rate HZ"
         )
-    draft.add_list(rr_ms)
-    t_s = np.full(count, np.nan)
-    if not alone:
-        t_s[rr_rows] = np.cumsum(rr_ms) / 1000
+    t_s = np.zeros(len(signals["rr"].cells))
+    draft.add_list(beats.rr_ms)
+    if len(signals) > 1:
+        t_s[:] = np.nan
+        t_s[beats.rows] = np.cumsum(beats.rr_ms) / 1000
+        _add_rows(draft, t_s, signals, "")
     return t_s
 
 
-def _check_times(t_s: Floats, best: dict[Role, Column]) -> None:
-    """Totals below a table have no time, but if most rows have none, the times were misread."""
-    untimed = np.isnan(t_s)
-    if untimed.sum() > max(100, len(t_s) / 2):
-        lost = np.any([column.cells.numbers[untimed] > 0 for column in best.values()], axis=0)
-        if lost.sum() > len(t_s) / 2:
-            raise UserError(f"{lost.sum()} of its {len(t_s)} rows have no time that can be read")
+def _check_untimed(draft: Draft, t_s: Floats, signals: dict[Role, Column]) -> None:
+    """Totals below a table have no time. Among the rows, a value with none is lost."""
+    untimed = np.flatnonzero(np.isnan(t_s))
+    if not len(untimed):
+        return
+    lost = untimed[np.any([c.cells.numbers[untimed] > 0 for c in signals.values()], axis=0)]
+    if len(lost) > max(_MAX_TOTALS, len(t_s) / 2):
+        raise UserError(f"{len(lost)} of its {len(t_s)} rows have no time that can be read")
+    end = len(t_s) - np.argmax(~np.isnan(t_s[::-1]))
+    if (lost < end).any() or len(lost) > _MAX_TOTALS:
+        draft.warnings.append(f"left out {len(lost)} row(s) with no time that can be read")
 
 
-def _warn_of_unread(draft: Draft, best: dict[Role, Column], keep: Flags, of_rr: list[int]) -> None:
-    for role, (cells, _) in best.items():
-        rows = of_rr if role == "rr" else [row for row in cells.unread if keep[row]]
-        if texts := [text for row in rows[:1000] if not heading((text := cells.text(row))[:80])]:
-            draft.warnings.append(f"left out cells that are not numbers, such as {texts[0][:30]!r}")
-            return
+def _check_unread(
+    draft: Draft, t_s: Floats, signals: dict[Role, Column], beats: intervals.Intervals | None
+) -> None:
+    for role, (cells, _) in signals.items():
+        for row in (beats.unread if beats and role == "rr" else cells.unread)[:1000]:
+            if not np.isnan(t_s[row]) and re.search(r"\d", text := cells.text(row)[:30]):
+                draft.warnings.append(f"left out cells that are not numbers, such as {text!r}")
+                return

@@ -1,0 +1,64 @@
+"""Which of a table's columns times its rows, and which dates them."""
+
+import time
+
+import numpy as np
+
+from stream_drivers.errors import UserError
+from stream_drivers.files.hints import Hints
+from stream_drivers.files.limits import NoWorkout
+from stream_drivers.files.text import clock
+from stream_drivers.files.text.clock import Clock
+from stream_drivers.files.text.columns import Columns
+from stream_drivers.files.text.names import Role
+from stream_drivers.files.timeline import Draft
+from stream_drivers.readings import Floats
+
+_FINE_STEP_S = {"": 30.0, "rr": 30.0, "ecg": 0.03}
+_DIARY_STEP_S = 900.0
+
+
+def row_times(
+    table: Columns, signals: set[Role], draft: Draft, hints: Hints, stated_hz: float | None
+) -> Floats | None:
+    """Each row's time, or None if the rows have none. It also dates the draft."""
+    kind = "ecg" if "ecg" in signals else "rr" if signals == {"rr"} else ""
+    clocks, fault = [], None
+    for cells, unit in table.get("time", []) + table.get("date", []):
+        try:
+            clocks.append(clock.read(cells, unit, hints, kind))
+        except UserError as error:
+            fault = fault or error
+    clocks = [found for found in clocks if np.isfinite(found.t_s).any()]
+    chosen = _finest(clocks, kind)
+    rate_hz = hints.sample_rate_hz or (None if "rr" in signals else stated_hz)
+    if chosen is None and rate_hz and kind != "rr":
+        chosen = Clock(np.arange(len(table[min(signals)][0].cells)) / rate_hz)
+    if chosen is None and fault:
+        raise fault
+    if chosen and len(chosen.t_s) > 2 and chosen.step_s > _DIARY_STEP_S:
+        raise NoWorkout(f"its rows are {chosen.step_s / 3600:.2g} hours apart: it is no workout")
+    if dated := next((found for found in [chosen, *clocks] if found and found.is_dated), None):
+        draft.warnings += filter(None, [dated.warning])
+        draft.epoch_unix_s = _epoch_unix_s(chosen, dated)
+    elif chosen and draft.epoch_unix_s is not None:  # the date above the table is its first row's
+        draft.epoch_unix_s -= np.nanmin(chosen.t_s)
+    return chosen.t_s if chosen else None
+
+
+def _finest(clocks: list[Clock], kind: str) -> Clock | None:
+    """The best named clock that tells the rows apart. For an ECG, a sensor's comes first."""
+    ticking = sorted((c for c in clocks if c.ticks), key=lambda c: c.is_dated and kind == "ecg")
+    fine = (found for found in ticking if not found.step_s > _FINE_STEP_S[kind])
+    return next(fine, ticking[0] if ticking else None)
+
+
+def _epoch_unix_s(chosen: Clock | None, dated: Clock) -> float | None:
+    """The date at which the chosen clock read 0."""
+    if dated.warning or chosen is dated:
+        return None if dated.warning else 0.0
+    times_s = chosen.t_s if chosen else np.zeros(len(dated.t_s))
+    row = np.argmax(np.isfinite(dated.t_s + times_s))
+    date_s, time_s = float(dated.t_s[row]), float(times_s[row])
+    is_day = not dated.ticks and 0 < date_s < 4e9 and time.localtime(date_s)[3:6] == (0, 0, 0)
+    return date_s if is_day and time_s < 86400 else date_s - time_s  # a day beside a time of day
