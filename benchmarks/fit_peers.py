@@ -37,7 +37,7 @@ def scipy_loss(beats, starts):
 def numpyro_sampler(beats, guess, row, draws=1000, chains=4):
     """A compiled function from a seed to draws by [chain, draw], for the model of a `MODEL` row.
 
-    With white noise it sees every beat, not our bins. It starts at `guess`, with a dense mass matrix.
+    With white noise it sees every beat, not our bins. It starts at `guess`, with a dense mass.
     """
     import jax
     import jax.numpy as jnp

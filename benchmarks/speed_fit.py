@@ -23,7 +23,10 @@ COHORT = (862, -345, 0.84, -3.05, -2.6, 6.7, 3.2)
 def point_row(minutes):
     beats = fit.simulate(COHORT, duration_min=minutes, correlation=0.7)
     starts = starting_points(beats)
-    ours, peer = cpu_s(lambda: fit.point_fit(beats, starts)), cpu_s(lambda: scipy_loss(beats, starts))
+    ours, peer = (
+        cpu_s(lambda: fit.point_fit(beats, starts)),
+        cpu_s(lambda: scipy_loss(beats, starts)),
+    )
     return Row("point fit", f"{len(beats):,} beats", "scipy least_squares", ours, peer, 10)
 
 
@@ -66,7 +69,11 @@ def circular_rows(count):
 
     for path, ours, peer in (
         ("phase-locking value", lambda: circular.plv(a, b), lambda: np.exp(1j * (a - b)).mean()),
-        ("mutual information", lambda: circular.mutual_information(a, b), lambda: information(a, b)),
+        (
+            "mutual information",
+            lambda: circular.mutual_information(a, b),
+            lambda: information(a, b),
+        ),
         ("sliding synchrony", lambda: circular.sliding_synchrony(a, b, 500, 50), windows),
         ("Watson's test", lambda: circular.watson_permutation(a, b, permutations=99), shuffles),
     ):

@@ -15,7 +15,7 @@ class BadData(UserError, ValueError):
 def wrap(angles: ArrayLike) -> Floats:
     """The same angles in [0, 2π)."""
     # Once is not enough: a tiny negative angle rounds up to 2π.
-    return np.asarray(angles, float) % TURN_RAD % TURN_RAD
+    return np.asarray(np.asarray(angles, float) % TURN_RAD % TURN_RAD)
 
 
 def difference(a: ArrayLike, b: ArrayLike) -> Floats:

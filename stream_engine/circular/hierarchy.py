@@ -80,12 +80,12 @@ class _Chains:
 
         def density(kappa: Floats) -> Floats:  # with μⱼ integrated out
             fit = log_i0(np.abs(kappa * self.totals + pull)) - self.counts * log_i0(kappa)
-            return fit - ((np.log(kappa) - self.centre) / self.spread) ** 2 / 2
+            return np.asarray(fit - ((np.log(kappa) - self.centre) / self.spread) ** 2 / 2)
 
         information = self.counts * np.minimum(np.abs(self.totals / self.counts) ** 2 * 2, 0.5)
         self.kappa = self._walk(self.kappa, density, information + self.spread**-2)
         pull = pull + self.kappa * self.totals
-        return self.rng.vonmises(np.angle(pull), np.abs(pull))
+        return np.asarray(self.rng.vonmises(np.angle(pull), np.abs(pull)))
 
     def _draw_group(self, mu: Floats) -> None:
         total = np.exp(1j * mu).sum(axis=0, keepdims=True)

@@ -70,7 +70,7 @@ def clip_outliers(phase: ArrayLike, limit_rad: float = np.pi / 2) -> Floats:
 
 def outlier_weights(phase: ArrayLike, kappa: float = 1.0) -> Floats:
     """exp(κ (cos d − 1)) at the distance d from the mean: 1 there, and least opposite it."""
-    return np.exp(kappa * (np.cos(as_series(phase) - circular_mean(phase)) - 1))
+    return np.asarray(np.exp(kappa * (np.cos(as_series(phase) - circular_mean(phase)) - 1)))
 
 
 def smooth_phase(phase: ArrayLike, window: int = 5) -> Floats:

@@ -48,7 +48,7 @@ def sliding_synchrony(
     first, second, _, count = _pair(a, b)
     if window > count:
         raise BadData(f"a window of {window} does not fit in {count} samples")
-    windows = first, second, np.arange(window, count + 1, step, np.int64), window
+    windows = first, second, np.arange(window, count + 1, step, dtype=np.int64), window
     return Synchrony(windows[2], *_locking(*windows), _information(*windows, bins))
 
 

@@ -107,7 +107,7 @@ def von_mises_posterior(
 def log_kappa_density(kappa: Floats, length: Floats | float, count: float, rate: float) -> Floats:
     """The posterior of log κ, up to a constant, from `count` angles whose sum has this length."""
     prior = PRIOR_SHAPE * np.log(kappa) - rate * kappa
-    return prior + log_i0(kappa * length) - count * log_i0(kappa)
+    return np.asarray(prior + log_i0(kappa * length) - count * log_i0(kappa))
 
 
 def log_i0(kappa: Floats | float) -> Floats:

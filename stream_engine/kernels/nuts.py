@@ -133,7 +133,7 @@ def _transition(chain: np.void, model: np.void, rng: np.random.Generator) -> flo
     """Replace the state at `MIDDLE` by the next draw. Returns the mean acceptance probability."""
     for k in range(SIZE):
         chain["momentum"][MIDDLE, k] = rng.standard_normal()
-    first = pick = np.int64(MIDDLE)
+    first = pick = len(chain["log_density"]) // 2
     chain["start_energy"], chain["accepted"] = _energy(chain, first), 0.0
     length, total, before = 1, 1.0, chain["gradients"]
     for _ in range(MAX_DEPTH):
@@ -161,7 +161,7 @@ def run(
 
     With an `acceptance` above 0 this is warm-up: dual averaging tunes the step to reach it.
     """
-    middle = np.int64(MIDDLE)
+    middle = len(chain["log_density"]) // 2  # numba would compile the callees anew for a constant
     _evaluate(chain, model, middle)
     anchor, shortfall = math.log(chain["step"]), 0.0
     settled = anchor

@@ -9,7 +9,16 @@ from stream_drivers.errors import UserError
 from stream_drivers.readings import Floats, Rows
 from stream_engine.analysis.fit.noise import covariance_along
 from stream_engine.analysis.fit.series import Beats
-from stream_engine.kernels.dual_logistic import BETA, SIGNS, TAU, C, Seven, curve, landmarks, to_free
+from stream_engine.kernels.dual_logistic import (
+    BETA,
+    SIGNS,
+    TAU,
+    C,
+    Seven,
+    curve,
+    landmarks,
+    to_free,
+)
 from stream_engine.kernels.posterior import MAX_BINS, MODEL, SIZE, fill_slopes
 
 Noise = Literal["correlated", "white"]
@@ -61,11 +70,9 @@ def build(beats: Beats, guess: Seven, prior: Prior, noise: Noise) -> Rows:
         raise UserError(f"no noise model is called {noise!r}: use correlated or white")
     if not (np.isfinite([prior.mean, prior.sd]).all() and min(prior.sd) > 0):
         raise UserError("a prior needs finite means, and deviations above 0")
-    start, end = beats.span_min
-    # Averaging the residuals, not the beats, keeps the curve's bend within a bin out of its mean.
     errors = replace(beats, rr_ms=beats.rr_ms - curve(beats.t_min, guess))
-    t_min, mean_errors, counts = errors.binned(max(BIN_S / 60, (end - start) / (MAX_BINS - 1)))
-    within_ms2 = max(errors.rr_ms @ errors.rr_ms - counts @ mean_errors**2, 0)
+    t_min, mean_errors, counts = _bin_residuals(errors, guess)
+    within_ms2 = max(float(errors.rr_ms @ errors.rr_ms - counts @ mean_errors**2), 0.0)
 
     model, bins = np.zeros(1, MODEL), len(t_min)
     row = model[0]
@@ -80,12 +87,30 @@ def build(beats: Beats, guess: Seven, prior: Prior, noise: Noise) -> Rows:
     return model
 
 
+def _slopes(t_min: Floats, params: Seven) -> Floats:
+    slopes = np.empty((len(t_min), 7))
+    fill_slopes(t_min, params, slopes)
+    return slopes
+
+
+def _bin_residuals(errors: Beats, guess: Seven) -> tuple[Floats, Floats, Floats]:
+    """Bins that pull on the curve at `guess` just as the beats do, and so share their optimum."""
+    start, end = errors.span_min
+    t_min, means, counts = errors.binned(max(BIN_S / 60, (end - start) / (MAX_BINS - 1)))
+    by_beat, roots = _slopes(errors.t_min, guess).T, np.sqrt(counts)
+    by_bin = _slopes(t_min, guess).T * roots
+    lost = by_beat @ errors.rr_ms - by_bin @ (means * roots)
+    sizes = np.linalg.norm(by_beat, axis=1) + 1e-9
+    mend = np.linalg.lstsq(by_bin / sizes[:, None], lost / sizes, rcond=0.01)[0]
+    return t_min, means + mend / roots, counts
+
+
 def _allow_for_correlation(row: np.void, guess: Seven) -> None:
     """Bend the likelihood to the sandwich covariance, as Chandler and Bate (2007) propose."""
     bins = row["bins"]
-    t_min, root_beats, slopes = row["t_min"][:bins], row["root_beats"][:bins], np.empty((bins, 7))
-    fill_slopes(t_min, guess, slopes)
-    basis, level_ms = np.linalg.qr(slopes * root_beats[:, None])[0], curve(t_min, guess)
+    t_min, root_beats = row["t_min"][:bins], row["root_beats"][:bins]
+    basis = np.linalg.qr(_slopes(t_min, guess) * root_beats[:, None])[0]
+    level_ms = curve(t_min, guess)
     errors = (row["rr_ms"][:bins] - level_ms) * root_beats
     variances, axes = np.linalg.eigh(covariance_along(basis, errors, t_min, level_ms, root_beats))
     variance_ms2 = (row["scatter_ms2"] + errors @ errors) / row["count"]

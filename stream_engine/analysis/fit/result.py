@@ -90,7 +90,7 @@ class Fit:
 
     def _thinned(self, count: int) -> Floats:
         curves = self.posterior.curves
-        return curves[np.linspace(0, len(curves) - 1, min(count, len(curves))).astype(int)]
+        return curves.take(np.linspace(0, len(curves) - 1, min(count, len(curves)), dtype=int), 0)
 
 
 def fit_beats(beats: Beats, options: Options = DEFAULTS) -> Fit:

@@ -121,4 +121,4 @@ def _loess(values: Floats, span: float) -> Floats:
         offsets = (near - anchor) / np.abs(near - anchor).max()
         weights = (1 - np.abs(offsets) ** 3) ** 3
         levels.append(np.polyfit(offsets, values[near], 2, w=np.sqrt(weights))[-1])
-    return np.interp(np.arange(count), anchors, levels)
+    return np.asarray(np.interp(np.arange(count), anchors, levels))
