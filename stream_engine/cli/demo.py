@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from stream_engine.cli import options
+from stream_engine.cli import options, page
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,9 @@ def command(
     broker: options.Broker = None,
     prefix: options.Prefix = None,
     data_dir: options.DataDir = None,
+    dashboard: page.Enabled = None,
+    port: page.Port = None,
+    network: page.Network = False,
 ) -> None:
     """Run the whole live pipeline on simulated sensors."""
     import asyncio
@@ -34,6 +37,7 @@ def command(
 
     kinds = options.kinds(only)
     live = simulate(athletes, seed, speed or 1, data_dir)
+    shown = page.settings(live.config.dashboard, dashboard, port, network)
     if plan:
         start_plan(live, plan)
 
@@ -44,6 +48,6 @@ def command(
             topic = shlex.quote(f"{to.prefix}/#")
             log.info("Publishing to %s. To watch, in another terminal:", to.address)
             log.info("  mosquitto_sub -h %s -p %d -v -t %s", to.host, to.port, topic)
-            await serve(live, stop, to, kinds if jsonl else None, duration)
+            await serve(live, stop, to, shown, kinds if jsonl else None, duration)
 
     run_until_stopped(main)

@@ -3,11 +3,13 @@
 import asyncio
 import contextlib
 import gc
+import logging
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from stream_drivers.errors import UserError
+from stream_engine.dashboard import Dashboard, listen
 from stream_engine.messages.coaching import Command
 from stream_engine.outputs.base import Output
 from stream_engine.outputs.jsonl import JsonLines
@@ -15,6 +17,9 @@ from stream_engine.outputs.queue import Threaded
 from stream_engine.outputs.words import EventLines
 from stream_engine.pipeline.live import Live
 from stream_engine.settings.broker import BrokerSettings
+from stream_engine.settings.dashboard import DashboardSettings
+
+log = logging.getLogger(__name__)
 
 
 def start_plan(live: Live, path: Path) -> None:
@@ -30,10 +35,25 @@ def start_plan(live: Live, path: Path) -> None:
         lane.command(Command("start", plan), lapses=False)
 
 
+@contextlib.contextmanager
+def open_dashboard(live: Live, settings: DashboardSettings) -> Iterator[Dashboard]:
+    """Listen, and say where. The token goes to a terminal, and never to a log."""
+    with listen(settings) as listener:
+        dashboard = Dashboard(live, settings, listener)
+        moved = settings.port not in (0, dashboard.port)
+        log.info("Dashboard: %s%s", dashboard.url, f" (port {settings.port} is taken)" * moved)
+        if dashboard.pairing:
+            log.info("Other devices need its token, at %s", dashboard.pairing.url)
+            if sys.stderr.isatty():
+                print(dashboard.pairing.as_text(), end="", file=sys.stderr)
+        yield dashboard
+
+
 async def serve(
     live: Live,
     stop: asyncio.Event,
     broker: BrokerSettings | None,
+    dashboard: DashboardSettings,
     jsonl: Collection[str] | None,
     duration_s: float | None,
     outbox: Path | None = None,
@@ -42,6 +62,8 @@ async def serve(
     loop = asyncio.get_running_loop()
     with contextlib.ExitStack() as stack:
         stack.enter_context(live.ready())
+        if dashboard.enabled:
+            live.outputs.append(stack.enter_context(open_dashboard(live, dashboard)))
         if broker:
             from stream_engine.outputs.mqtt import Publisher
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from stream_drivers.errors import UserError
-from stream_engine.cli import options
+from stream_engine.cli import options, page
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,9 @@ def command(
     broker: options.Broker = None,
     prefix: options.Prefix = None,
     data_dir: options.DataDir = None,
+    dashboard: page.Enabled = None,
+    port: page.Port = None,
+    network: page.Network = False,
 ) -> None:
     """Run the live pipeline on the sensors in the config."""
     import asyncio
@@ -38,6 +41,7 @@ def command(
             raise UserError(f"{where} has no athlete {athlete!r}")
         config = structs.replace(config, athletes={athlete: config.athletes[athlete]})
     to, folder = config.broker_settings(broker, prefix), config.data_path(data_dir)
+    shown = page.settings(config.dashboard, dashboard, port, network)
 
     async def main(stop: asyncio.Event) -> None:
         from stream_engine.cli.live import serve, start_plan
@@ -48,7 +52,7 @@ def command(
             start_plan(live, plan)
         if not to:
             log.info("No broker is set, so nothing is published. Recording to %s", folder)
-        await serve(live, stop, to, kinds if jsonl else None, duration, live.outbox)
+        await serve(live, stop, to, shown, kinds if jsonl else None, duration, live.outbox)
 
     from stream_engine.pipeline.running import run_until_stopped
 

@@ -1,0 +1,36 @@
+"""Rows in time, in bounded memory."""
+
+import math
+from array import array
+
+import numpy as np
+
+from stream_drivers.readings import Floats
+
+RECENT_ROWS = 1000  # these stay as they came
+OLDER_ROWS = 600  # all before them are averaged down to this many
+MAX_ROWS = 2000
+
+
+class Series:
+    """The first column is time, and NaN is a value unknown. Append with `values.fromlist`."""
+
+    def __init__(self, columns: int) -> None:
+        self.values = array("f")
+        self.limit = MAX_ROWS * columns  # of `values`, at which to `thin`
+        self._columns = columns
+
+    def rows(self, first: int = 0) -> Floats:
+        """From this row on; a negative one counts from the end."""
+        values = np.array(self.values[first * self._columns :], float)
+        return values.reshape(-1, self._columns).round(3)
+
+    def thin(self) -> None:
+        """Average the older rows over spans that double as the ride goes on."""
+        older, recent = np.split(self.rows(), [-RECENT_ROWS])
+        span_s = 2 ** math.ceil(math.log2(max(np.ptp(older[:, 0]) / OLDER_ROWS, 1)))
+        _, starts = np.unique(np.maximum.accumulate(older[:, 0]) // span_s, return_index=True)
+        sums = np.add.reduceat(np.nan_to_num(older), starts)
+        counts = np.add.reduceat(np.isfinite(older), starts, dtype=int)
+        means = sums / np.where(counts, counts, np.nan)
+        self.values = array("f", np.vstack([means, recent]).astype(np.float32).tobytes())
