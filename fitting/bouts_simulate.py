@@ -31,7 +31,7 @@ def respond(rng, demand_bpm):
 
 
 def beats(rng, hr_bpm, noise=0.03, faults=0.0):
-    """RR intervals in ms. `noise` is the SD at rest as a share; `faults` is the share of bad ones."""
+    """RR intervals in ms. `noise` is their SD at rest, and `faults` the bad ones, as shares."""
     seconds, mean_ms = len(hr_bpm), 60000 / hr_bpm
     parts = [wander(rng, seconds, span_s) for span_s in (1, 8, 35, 200)]
     size = noise * mean_ms * (mean_ms / mean_ms[0]) ** rng.uniform(0.3, 1.5)

@@ -13,17 +13,18 @@ PARTIAL, OK, RAMP, TOO_SHORT, NO_RECOVERY, POOR_FIT, RETRACTED = range(len(STATU
 
 # Drops are shares of the baseline, at rest. They shrink with `restfulness`.
 LEAST_DROP, DROP_PER_WANDER = 0.045, 2.76  # that announce an effort
-DROP_PER_RISE = 0.45  # and after a recovery, this share of it: hearts wander then
-REAL_DROP = 0.16  # that it must then reach
-POWERED_DROP = 0.025  # that does both, after a step up in power
-SECOND_DROP = 0.12  # from the plateau of an effort under way; never shrunk
+REAL_DROP = 0.155  # that it must then reach
+# These do not shrink:
+POWERED_DROP = 0.025  # is enough for both, after a step up in power
+SECOND_DROP = 0.12  # from the plateau of an effort under way
+DROP_PER_RISE = 0.45  # of the last recovery, since a heart wanders more after one
 
 BASELINE_S, WANDER_S = 240.0, 500.0  # time constants
 USUAL_WANDER = 0.025
 LEAST_REST_S = 30  # a baseline needs this much signal
 REST_S = 300.0  # fitted before an onset
 SHORTEST_S = 60.0  # below half of its depth, at rest
-RAMP_S = 420.0
+RAMP_S = 460.0  # from onset to trough, at least
 
 COURSE = np.dtype(
     [
@@ -89,24 +90,23 @@ def follow_turn(course: Any, signal: Any) -> None:
 
 
 @kernel
-def follow(course: Any, signal: Any) -> None:
-    """Move the baseline on by a second, and the open bout's trough and peak."""
+def _is_pushing(course: Any, signal: Any) -> bool:
+    """Whether power has just stepped up, in a step that no bout has claimed."""
+    up_s = signal.stepped_up_s
+    return bool(up_s > max(signal.stepped_down_s, signal.t_s - 60, course.onset_s + 20))
+
+
+@kernel
+def is_deep(course: Any) -> bool:
+    """Whether the heart alone shows an effort, whatever power says."""
+    return bool(course.trough_ms < course.rest_ms * (1 - REAL_DROP * restfulness(course.rest_ms)))
+
+
+@kernel
+def _follow_bout(course: Any, signal: Any) -> None:
+    """Each extreme is the baseline of the next effort: a plateau's start, or a recovery's top."""
     level_ms = signal.level_ms
-    if signal.age_s == 1:
-        _rebase(course, signal, 0.0)
-        course.wander, course.last_rise_ms = USUAL_WANDER, 0.0
-        course.free_s = signal.t_s
-    drop = 1 - level_ms / course.baseline_ms
-    limit = 3 * course.wander if signal.age_s > LEAST_REST_S else 1.0
-    course.baseline_age_s = min(course.baseline_age_s + 1, BASELINE_S)
-    # Clipped, so that an effort does not drag its own baseline down.
-    course.baseline_ms *= 1 - min(drop, limit) / course.baseline_age_s
-    if drop < course.wander / 2 * restfulness(level_ms):
-        course.baseline_s = signal.t_s
-    if not course.open:
-        course.wander += (min(abs(drop), limit) - course.wander) / min(signal.age_s + 50, WANDER_S)
-        course.last_rise_ms *= 1 - 1 / 900
-    elif level_ms < course.trough_ms and not has_recovered(course, signal):
+    if level_ms < course.trough_ms and not has_recovered(course, signal):
         course.trough_ms = course.peak_ms = level_ms
         course.trough_s = course.peak_s = signal.t_s
         if signal.t_s - course.onset_s < 180:
@@ -115,13 +115,30 @@ def follow(course: Any, signal: Any) -> None:
         course.peak_ms, course.peak_s = level_ms, signal.t_s
         if has_recovered(course, signal):
             _rebase(course, signal, 40.0)
+    if not (course.powered or is_deep(course)) and _is_pushing(course, signal):
+        course.powered, course.onset_s = True, signal.stepped_up_s  # what came first was a wobble
 
 
 @kernel
-def _is_pushing(course: Any, signal: Any) -> bool:
-    """Whether power has just stepped up, in a step that no bout has claimed."""
-    up_s = signal.stepped_up_s
-    return bool(up_s > max(signal.stepped_down_s, signal.t_s - 60, course.onset_s + 20))
+def follow(course: Any, signal: Any) -> None:
+    """Move the baseline on by a second, and the open bout's trough and peak."""
+    level_ms = signal.level_ms
+    if signal.age_s == 1:
+        _rebase(course, signal, 0.0)
+        course.wander, course.last_rise_ms = USUAL_WANDER, 0.0
+        course.free_s = signal.t_s
+    drop = 1 - level_ms / course.baseline_ms
+    limit = 3 * max(course.wander, 0.004) if signal.age_s > LEAST_REST_S else 1.0
+    course.baseline_age_s = min(course.baseline_age_s + 1, BASELINE_S)
+    # Clipped, so that an effort does not drag its own baseline down.
+    course.baseline_ms *= 1 - min(drop, limit) / course.baseline_age_s
+    if drop < course.wander / 2 * restfulness(level_ms):
+        course.baseline_s = signal.t_s
+    if not course.open:
+        course.wander += (min(abs(drop), limit) - course.wander) / min(signal.age_s + 50, WANDER_S)
+        course.last_rise_ms *= 1 - 1 / 900
+    else:
+        _follow_bout(course, signal)
 
 
 @kernel
@@ -136,7 +153,7 @@ def effort_begins(course: Any, signal: Any) -> bool:
         if pushing:
             return bool(drop > 2 * POWERED_DROP and held_s > 120)
         sudden = signal.t_s - course.baseline_s < 90  # unlike a ramp
-        return bool(drop > SECOND_DROP and held_s > 360 and sudden)
+        return bool(drop > SECOND_DROP and held_s > 480 and sudden)
     if pushing:
         return True
     rise_ms = course.peak_ms - course.trough_ms if course.open else course.last_rise_ms
@@ -167,7 +184,8 @@ def begin(course: Any, signal: Any, onset_s: float) -> None:
 def end(course: Any, status: int, recovered_s: float) -> None:
     """Close the bout. The next one's rest may begin at `recovered_s`."""
     course.open = False
-    if status == RETRACTED or (status == TOO_SHORT and restfulness(course.rest_ms) == 1):
+    fidget = status in (TOO_SHORT, POOR_FIT) and restfulness(course.rest_ms) == 1
+    if status == RETRACTED or fidget:
         if course.peak_ms > (course.rest_ms + course.trough_ms) / 2:  # a dip: rest goes on
             course.wander += 0.1 * (1 - course.trough_ms / course.rest_ms - course.wander)
             course.baseline_ms, course.baseline_age_s = course.rest_ms, BASELINE_S / 2
@@ -186,12 +204,6 @@ def _is_ramp(course: Any, window: Any) -> bool:
     third = mean_ms(window, edge_s, edge_s + quarter_s)
     last = mean_ms(window, edge_s + quarter_s, course.trough_s)
     return third < 0.97 * second and last < 0.96 * third
-
-
-@kernel
-def is_deep(course: Any) -> bool:
-    """Whether the heart alone shows an effort, whatever power says."""
-    return bool(course.trough_ms < course.rest_ms * (1 - REAL_DROP * restfulness(course.rest_ms)))
 
 
 @kernel

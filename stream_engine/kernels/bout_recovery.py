@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from stream_drivers.jit import kernel
-from stream_engine.kernels.dual_logistic import C, Landmarks
+from stream_engine.kernels.dual_logistic import PHI, C, Landmarks
 
 FOLLOWING_S, PACING_S = 8.0, 30.0  # time constants of following the level, and the fit's pace
 DOUBT_S = 180.0  # for this long after the turn, a goal short of the usual one is doubted
@@ -36,7 +36,10 @@ def aim(recovery: Any, course: Any, curve: Any, marks: Landmarks, t_s: float) ->
     usual_ms = course.trough_ms + curve.habits[C] * (course.rest_ms - course.trough_ms)
     doubt = min(max(2 - 2 * (t_s - course.turn_s) / DOUBT_S, 0.0), 1.0)
     recovery.goal_ms = marks.end_ms + doubt * max(usual_ms - marks.end_ms, 0.0)
-    pace_s = 60 * (marks.recovered_min - marks.turn_min) / math.log(10)
+    most_min = marks.recovered_min - marks.turn_min
+    if not course.recovering:  # the usual time from 5% to 90%
+        most_min = math.log(19 * 9) / math.exp(curve.habits[PHI])
+    pace_s = 60 * most_min / math.log(10)
     recovery.fitted_pace_s = min(max(pace_s, 15.0), 180.0)
     if np.isnan(recovery.left):
         recovery.left, recovery.pace_s = 1.0, recovery.fitted_pace_s

@@ -65,8 +65,9 @@ def write_curve(report: Any, curve: Any, intervals: Any) -> None:
 
 
 @kernel
-def write_landmarks(report: Any, marks: Landmarks) -> None:
+def write_landmarks(report: Any, course: Any, marks: Landmarks) -> None:
     report.rest_ms, report.depth_ms = marks.rest_ms, marks.rest_ms - marks.trough_ms
-    report.onset_s, report.trough_s = 60 * marks.onset_min, 60 * marks.turn_min
+    report.onset_s = course.onset_s if course.powered else 60 * marks.onset_min
+    report.trough_s = 60 * marks.turn_min
     report.half_recovery_s = 60 * (marks.half_recovered_min - marks.turn_min)
     report.recovered_s = 60 * marks.recovered_min

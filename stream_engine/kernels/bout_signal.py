@@ -136,11 +136,11 @@ def _follow_level(signal: Any) -> None:
 
 @kernel
 def _follow_power(signal: Any, power_w: float) -> None:
-    if np.isnan(power_w) or np.isnan(signal.power_w):
-        signal.power_w = signal.steady_w = power_w
+    if not np.isfinite(power_w + signal.power_w):
+        signal.power_w = signal.steady_w = power_w if np.isfinite(power_w) else np.nan
         signal.departed_s = 0
         return
-    signal.power_w += (power_w - signal.power_w) * (1 / 3)
+    signal.power_w += (max(power_w, 0.0) - signal.power_w) * (1 / 3)
     if signal.power_w > signal.steady_w * STEP_RATIO + STEP_W:
         signal.departed_s = max(signal.departed_s, 0) + 1
     elif signal.steady_w > signal.power_w * STEP_RATIO + STEP_W:

@@ -56,6 +56,8 @@ from stream_engine.kernels.dual_logistic import DELTA, PHI, TAU, Landmarks, land
 from stream_engine.kernels.network import Floats32
 from stream_engine.kernels.rows import BLOCK_S
 
+Flag = bool | np.bool_  # numba would compile a kernel again for a bare True or False
+
 REFIT_S = 10.0
 FINAL_TRUST = 0.1  # in the priors, once a whole bout can speak for itself
 LEAST_EXPLAINED = 0.7
@@ -98,7 +100,7 @@ def new_tracker(habits: Sequence[float]) -> Rows:
 
 
 @kernel
-def _fit(s: Any, whole: bool) -> Landmarks:
+def _fit(s: Any, whole: Flag) -> Landmarks:
     """Take a step or two from the last fit; or, for the `whole` bout, search widely."""
     curve, course, t_s = s.curve, s.course, s.signal.t_s
     set_priors(curve, course, FINAL_TRUST if whole else 1.0)
@@ -138,7 +140,7 @@ def _report(s: Any, status: int, marks: Landmarks) -> None:
         find_intervals(s.intervals, s.curve, s.window)
         write_curve(report, s.curve, s.intervals)
         if status == OK or s.course.recovering:
-            write_landmarks(report, marks)
+            write_landmarks(report, s.course, marks)
         else:
             report.trough_s = np.nan
 
@@ -159,7 +161,7 @@ def _close(s: Any, status: int, marks: Landmarks, end_s: float) -> None:
 
 
 @kernel
-def _review(s: Any, end_s: float, cut_short: bool) -> None:
+def _review(s: Any, end_s: float, cut_short: Flag) -> None:
     """Refit the open bout up to `end_s`. Close it if it is over; else tell what is new."""
     course, signal, t_s = s.course, s.signal, s.signal.t_s
     extend(s.window, signal, course.start_s)
@@ -184,7 +186,7 @@ def _review(s: Any, end_s: float, cut_short: bool) -> None:
         _close(s, status, marks, end_s)
     s.refit_s = t_s + REFIT_S
     if course.recovering and t_s + REFIT_S / 2 < close_s < t_s + 1.5 * REFIT_S:
-        s.refit_s = close_s + 1
+        s.refit_s = close_s + 1  # do not keep the last word waiting for the next refit
 
 
 @kernel

@@ -23,7 +23,9 @@ class Bout(Message, kw_only=True):
     rest_ms: Annotated[float | None, doc("The RR interval before the effort")] = None
     depth_ms: Annotated[float | None, doc("How far it fell from `rest_ms`")] = None
     onset_s: Annotated[float | None, doc("When the effort began to show")] = None
-    trough_s: Annotated[float | None, doc("When the heart rate left its peak")] = None
+    trough_s: Annotated[
+        float | None, doc("When the heart rate left its peak; `null` until it has")
+    ] = None
     half_recovery_s: Annotated[
         float | None, doc("The time from `trough_s` to half of the recovery")
     ] = None

@@ -99,6 +99,11 @@ def _message(report: Any) -> Bout:
     t_s, bout, status, start_s, end_s, params, low, high, *readings = report.item()
     fitted = status in (PARTIAL, OK)
     params, low, high = (map(round, values.tolist(), _DIGITS) for values in (params, low, high))
+    known: dict[str, Any] = {
+        name: round(value, 1)
+        for name, value in zip(READINGS, readings, strict=True)
+        if math.isfinite(value)
+    }
     return Bout(
         t_s=t_s,
         bout=bout,
@@ -108,8 +113,5 @@ def _message(report: Any) -> Bout:
         end_s=round(end_s, 1),
         params=dict(zip(PARAMS, params, strict=True)) if fitted else None,
         ci95=dict(zip(PARAMS, zip(low, high, strict=True), strict=True)) if fitted else None,
-        **{
-            name: None if math.isnan(value) else round(value, 1)
-            for name, value in zip(READINGS, readings, strict=True)
-        },
+        **known,
     )
