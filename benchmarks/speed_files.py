@@ -16,6 +16,7 @@ import numpy as np
 
 from benchmarks.common import Row, cpu_s, show
 from stream_drivers.files import find, read
+from stream_drivers.files.timeline import Draft
 from tests.drivers.files import made
 
 CYCLING_CSV = (
@@ -57,6 +58,15 @@ def with_pandas(path, **options):
     return pandas.read_csv(path, **options)
 
 
+def pandas_to_readings(path, per_s=1, **options):
+    """The whole job: its columns, the first being time, put in order by the readers' own code."""
+    time, *others = (column.to_numpy() for _, column in with_pandas(path, **options).items())
+    draft = Draft()
+    t_s = (time - time[0]) / (np.timedelta64(1, "s") if time.dtype.kind == "M" else per_s)
+    draft.add_table(t_s, dict(enumerate(others)))
+    return draft.activity()
+
+
 def with_wfdb(path):
     import wfdb
 
@@ -72,8 +82,11 @@ def cases(folder, seconds):
         )
         return path
 
-    def pandas(**options):
-        return {"pandas": (partial(with_pandas, **options), 2)}
+    def pandas(per_s=1, **options):
+        return {
+            "pandas, to readings": (partial(pandas_to_readings, per_s=per_s, **options), 2),
+            "pandas, told the layout, only parsing": (partial(with_pandas, **options), None),
+        }
 
     ride, rr_ms = made.ride(seconds), made.intervals_ms(2 * seconds, 500)
     fit_peers = {"fitdecode": (with_fitdecode, 80), "fitfast": (with_fitfast, 1)}
@@ -95,7 +108,7 @@ def cases(folder, seconds):
         {"numpy.loadtxt": (partial(np.loadtxt, skiprows=above), 2)},
     )
     ecg_log = saved("c.txt", made.sensor_logger_ecg(seconds * 13))
-    yield "ECG log, a tenth as long", ecg_log, pandas(sep=";", usecols=[2, 3])
+    yield "ECG log, a tenth as long", ecg_log, pandas(per_s=1000, sep=";", usecols=[2, 3])
     lead = made.ecg_uv(seconds * 36, 360)
     yield "WFDB, a tenth as long", made.wfdb(folder, [lead, -lead], 212), {"wfdb": (with_wfdb, 2)}
 
@@ -140,10 +153,13 @@ def cost(job):
 def archive(path, count):
     """A zip in a zip, as Garmin exports an account."""
     ride = gzip.compress(made.fit(made.ride(600)).bytes())
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as outer:
-        with outer.open("part1.zip", "w") as file, zipfile.ZipFile(file, "w") as inner:
-            for number in range(count):
-                inner.writestr(f"{number}.fit.gz", ride)
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as outer,
+        outer.open("part1.zip", "w") as file,
+        zipfile.ZipFile(file, "w") as inner,
+    ):
+        for number in range(count):
+            inner.writestr(f"{number}.fit.gz", ride)
     return lambda: sum(source.read().duration_s for source in find(path))
 
 

@@ -46,7 +46,7 @@ def _place(
         if beat_s < earliest_s - SLACK_S:
             beat_s, breaks[first] = likeliest_s, True
         elif beat_s > latest_s + SLACK_S:  # more intervals than time: the clock is right
-            squeeze = max(0.05, 1 - (beat_s - latest_s - SLACK_S) / span_s)
+            squeeze = max(0.05, 1 - (beat_s - latest_s - SLACK_S) / max(span_s, 1e-3))
         for i in range(first, end):
             beat_s += squeeze * rr_s[i]
             t_s[i] = beat_s = max(beat_s, first_s)

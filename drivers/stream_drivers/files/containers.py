@@ -117,5 +117,4 @@ def _gunzip(data: bytes, head: int | None) -> tuple[bytes, list[str]]:
 def _check_size(size: int, packed: int, max_bytes: int = limits.MAX_FILE_BYTES) -> None:
     if size > max_bytes:
         raise UserError(f"larger than the limit of {max_bytes >> 30} GiB")
-    if size > max(limits.EXPANSION_FREE_BYTES, limits.MAX_EXPANSION * packed):
-        raise UserError(f"expands to more than the limit of {limits.MAX_EXPANSION} times its size")
+    limits.check_expansion(size, packed)

@@ -24,6 +24,11 @@ def check_duration(duration_s: float) -> None:
         raise UserError(f"spans {days:.4g} days, and the limit for one session is {limit}")
 
 
+def check_expansion(size: int, packed: int) -> None:
+    if size > max(EXPANSION_FREE_BYTES, MAX_EXPANSION * packed):
+        raise UserError(f"expands to more than the limit of {MAX_EXPANSION} times its size")
+
+
 def check_rows(count: int) -> None:
     if count > MAX_ROWS:
         raise UserError(f"has more than the limit of {MAX_ROWS:,} rows or samples")

@@ -27,7 +27,7 @@ def find(path: str | os.PathLike[str], hints: Hints = NO_HINTS) -> list[Source]:
     if not is_folder and not _is_zip(top):
         return [top]
     try:
-        walk = _in_folder(top) if is_folder else _in_zip(top)
+        walk = _in_folder(top) if is_folder else _in_zip(top, [0])
         found = list(itertools.islice(walk, limits.MAX_FILES + 1))
         if len(found) > limits.MAX_FILES:
             raise UserError(f"holds more than the limit of {limits.MAX_FILES:,} files")
@@ -58,25 +58,29 @@ def _in_folder(top: Source) -> Iterator[Source | None]:
             elif name.endswith(".rec"):
                 yield source
             else:
-                yield from _sessions(source)
+                yield from _sessions(source, [0])
     for error in unreadable:
         yield _Refused(error.filename, error.filename, named=False, cause=error.strerror or "")
 
 
-def _in_zip(outer: Source) -> Iterator[Source | None]:
+def _in_zip(outer: Source, unpacked: list[int]) -> Iterator[Source | None]:
+    """`unpacked` sums the sizes of the members of one zip on disk, at every depth."""
     if len(outer.members) >= limits.MAX_ZIP_DEPTH:
         raise UserError(f"zips are nested deeper than the limit of {limits.MAX_ZIP_DEPTH}")
-    for name in dict.fromkeys(containers.archive(outer.path, outer.members).namelist()):
+    zipped = containers.archive(outer.path, outer.members)
+    unpacked[0] += sum(info.file_size for info in zipped.infolist())
+    limits.check_expansion(unpacked[0], Path(outer.path).stat().st_size)
+    for name in dict.fromkeys(zipped.namelist()):
         member = Source(f"{outer.name}/{name}", outer.path, (*outer.members, name), named=False)
-        yield from [None] if _HIDDEN.search(name) else _sessions(member)
+        yield from [None] if _HIDDEN.search(name) else _sessions(member, unpacked)
 
 
-def _sessions(source: Source) -> Iterator[Source | None]:
+def _sessions(source: Source, unpacked: list[int]) -> Iterator[Source | None]:
     if not _is_zip(source):
         yield source if _SESSION.search(source.file_name) else None
         return
     try:
-        yield from _in_zip(source)
+        yield from _in_zip(source, unpacked)
     except UserError as error:
         yield _Refused(source.name, source.path, source.members, named=False, cause=str(error))
 
@@ -87,7 +91,7 @@ class _Refused(Source):
 
     cause: str = ""
 
-    def _record(self) -> None:
+    def _record(self, leads: int | None) -> None:
         raise UserError(self.cause)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import importlib
 import os
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
     from stream_drivers.files.wfdb import Record
     from stream_drivers.readings import Activity
 
-_HEAD_BYTES = 8192
+_HEAD_BYTES = (2**13, 2**18)  # the second, if the first holds no row
+_WFDB = re.compile(r"\.(hea|dat)(\.gz)?$", re.IGNORECASE)
 
 # Content decides, as extensions are often wrong. Each module has `parse(data, hints)`.
 _READERS = {
@@ -59,17 +61,18 @@ class Source:
     def leads(self) -> Record | None:
         """Every lead of a WFDB record; None for any other kind of file."""
         try:
-            return self._record()
+            return self._record(leads=None)
         except UserError as error:
             raise self.blamed(error) from error
 
     def start_unix_s(self, hints: Hints = NO_HINTS) -> float | None:
         """The date, from the file's first few kilobytes alone."""
-        try:
-            data, _ = containers.load(self.path, self.members, _HEAD_BYTES)
-            return _parse(data, hints).start_unix_s
-        except UserError:
-            return None
+        with contextlib.suppress(UserError):
+            for size in _HEAD_BYTES:
+                head = _parse(containers.load(self.path, self.members, size)[0], hints)
+                if head.start_unix_s is not None or len(head.readings):
+                    return head.start_unix_s
+        return None
 
     def blamed(self, error: UserError) -> UserError:
         """The error as one printable line that starts with this file's name."""
@@ -77,7 +80,7 @@ class Source:
         return type(error)("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line))
 
     def _parse(self, hints: Hints) -> Activity:
-        if record := self._record():
+        if record := self._record(leads=1):
             return record.activity()
         data, warnings = containers.load(self.path, self.members)
         if warnings and b"\0" not in data[:64]:  # the last line of a cut text may be half a number
@@ -86,11 +89,13 @@ class Source:
         once = tuple(dict.fromkeys([*warnings, *activity.warnings]))
         return dataclasses.replace(activity, warnings=once)
 
-    def _record(self) -> Record | None:
-        name = re.fullmatch(r"(.*?)([^/\\]*)\.(hea|dat)(\.gz)?", self.file_name, re.I | re.DOTALL)
+    def _record(self, leads: int | None) -> Record | None:
+        name = _WFDB.search(self.file_name)
         if not name:
             return None
-        folder, stem, extension, gz = name.groups("")
+        extension, gz = name.groups("")
+        stem = re.split(r"[/\\]", self.file_name[: name.start()])[-1]
+        folder = self.file_name[: name.start() - len(stem)]
 
         def beside(file_name: str) -> bytes:
             *outer, _ = self.members or ("",)
@@ -106,12 +111,12 @@ class Source:
         from stream_drivers.files import wfdb
 
         if extension.lower() == "hea":
-            return wfdb.parse(containers.load(self.path, self.members)[0], beside)
+            return wfdb.parse(containers.load(self.path, self.members)[0], beside, leads)
         try:
             header = beside(f"{stem}.hea")
         except UserError:
             return None  # many programs call their text files .dat
-        return wfdb.parse(header, beside)
+        return wfdb.parse(header, beside, leads)
 
 
 def read(path: str | os.PathLike[str], hints: Hints = NO_HINTS) -> Activity:

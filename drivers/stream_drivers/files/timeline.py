@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_drivers.files.limits import MAX_DURATION_S, check_duration
-from stream_drivers.readings import READING, Activity, Channel, Floats, Rows, Sport, merge, series
+from stream_drivers.readings import READING, Activity, Channel, Floats, Rows, Sport, merge
 
 Flags = NDArray[np.bool_]
 
 _SPIKE_S = 60.0  # a row this far from both its neighbours, which agree, has a wrong time
+_CACHED_ROWS = 4096  # filling a field at a time is quick while the rows stay in the CPU's cache
 _MAX_WILD_SHARE = 0.05
 _DATES_S = (315532800.0, 4102444800.0)  # 1980 to 2100; anything else is a clock never set
 _SPORTS: dict[Sport, tuple[str, ...]] = {
@@ -31,15 +32,15 @@ class Draft:
     warnings: list[str] = field(default_factory=list)
     first_s: float = np.inf
     last_s: float = -np.inf
-    parts: list[Rows] = field(default_factory=list)
+    tables: list[tuple[Floats, Mapping[Channel, Floats]]] = field(default_factory=list)
 
     def sound(self, t_s: Floats) -> Flags:
         """Which rows have a time that can be believed. Refuses a file that is truly too long."""
         known = np.isfinite(t_s)
         times = t_s if known.all() else t_s[known]
-        steps = np.diff(times)
-        if not len(steps) or (steps.min() >= 0 and times[-1] - times[0] <= MAX_DURATION_S):
+        if len(times) < 2 or (in_order(times) and times[-1] - times[0] <= MAX_DURATION_S):
             return known
+        steps = np.diff(times)
         wild = np.abs(times - np.sort(times)[(len(times) - 1) // 2]) > MAX_DURATION_S
         if wild.sum() > max(1, _MAX_WILD_SHARE * len(times)):
             check_duration(np.ptp(times))
@@ -63,17 +64,13 @@ class Draft:
     def add_table(self, t_s: Floats, columns: Mapping[Channel, Floats]) -> None:
         """Add rows with several channels, in which NaN is an empty cell."""
         self.cover(t_s)
-        self.parts += [
-            series(channel, t_s[known], values[known])
-            for channel, values in columns.items()
-            if (known := np.isfinite(values)).any()
-        ]
+        self.tables.append((t_s, columns))
 
     def add_beats(self, t_s: Floats, rr_ms: Floats, breaks: Flags | None = None) -> None:
         """Add intervals at the beats that end them. `breaks` marks the first after a dropout."""
         if breaks is not None and breaks.any():
-            self.parts.append(series(Channel.RR_BREAK, t_s[breaks], 0.0))
-        self.parts.append(series(Channel.RR_MS, t_s, rr_ms))
+            self.tables.append((t_s[breaks], {Channel.RR_BREAK: np.zeros(breaks.sum())}))
+        self.tables.append((t_s, {Channel.RR_MS: rr_ms}))
 
     def add_list(self, rr_ms: Floats) -> None:
         """Add intervals that have no times: they follow each other from 0."""
@@ -82,21 +79,44 @@ class Draft:
         self.add_beats(t_s, rr_ms)
 
     def activity(self) -> Activity:
-        """The session, from the first time covered. Readings from before it are left out."""
+        """The session, from the first time covered."""
         readings, duration_s, start_s = np.zeros(0, READING), 0.0, self.epoch_unix_s
         if self.first_s <= self.last_s:
             check_duration(self.last_s - self.first_s)
-            readings = merge(self.parts)
-            # Rounding keeps a whole second whole, whatever unit or epoch the file counts in.
-            t_s = readings["t_s"] = np.round(readings["t_s"] - self.first_s, 6)
-            check_duration(t_s[-1] if len(t_s) else 0)
-            readings = readings[np.searchsorted(t_s, 0.0) :]
+            parts = [_rows(t_s - self.first_s, columns) for t_s, columns in self.tables]
+            is_in_order = len(parts) == 1 and in_order(self.tables[0][0])
+            readings = parts[0] if is_in_order else merge(parts)
+            check_duration(readings["t_s"][-1] if len(readings) else 0)
             duration_s = round(self.last_s - self.first_s, 6)
             start_s = None if start_s is None else float(start_s + self.first_s)
         if start_s is not None and not _DATES_S[0] < start_s < _DATES_S[1]:
             start_s = None
         warnings = tuple(self.warnings)
         return Activity("", readings, duration_s, self.sport, start_s, self.ecg_hz, warnings)
+
+
+def _rows(t_s: Floats, columns: Mapping[Channel, Floats]) -> Rows:
+    """A table's cells as readings, row by row."""
+    filled = {channel: np.isfinite(values) for channel, values in columns.items()}
+    filled = {channel: known for channel, known in filled.items() if known.any()}
+    t_s.round(6, out=t_s)  # keeps a whole second whole, whatever unit or epoch the file counts in
+    rows = np.empty((len(t_s), len(filled)), READING)
+    for first in range(0, len(t_s), _CACHED_ROWS):
+        some = slice(first, first + _CACHED_ROWS)
+        rows[some].view(np.uint8).fill(0)
+        for cells, channel in zip(rows[some].T, filled, strict=True):
+            cells["t_s"], cells["channel"], cells["value"] = (
+                t_s[some],
+                channel,
+                columns[channel][some],
+            )
+    if all(known.all() for known in filled.values()):
+        return rows.ravel()
+    return rows.take(np.flatnonzero(np.column_stack(list(filled.values()))))
+
+
+def in_order(t_s: Floats) -> bool:
+    return bool((t_s[1:] >= t_s[:-1]).all())
 
 
 def sport_named(name: str) -> Sport:
@@ -109,4 +129,8 @@ def has_signal(activity: Activity) -> bool:
     """Whether there is heart rate, beats, ECG or power. A column of zeros is an absent sensor."""
     channel, value = activity.readings["channel"], activity.readings["value"]
     signals = (Channel.HR_BPM, Channel.POWER_W, Channel.RR_MS)
-    return activity.ecg_hz is not None or any(((channel == c) & (value > 0)).any() for c in signals)
+    return activity.ecg_hz is not None or any(
+        ((channel[:rows] == signal) & (value[:rows] > 0)).any()
+        for rows in (100, None)  # the first few nearly always settle it
+        for signal in signals
+    )

@@ -17,6 +17,7 @@ from stream_drivers.files.timeline import Draft, sport_named
 from stream_drivers.readings import Activity, Channel, Floats, Sport
 
 _HEAD_BYTES = 16384
+_CHECKED_BYTES, _MAX_TAGS = 2**24, 200  # what is no track point stays in memory
 _ROOT = re.compile(rb"<((?:\w+:)?(gpx|TrainingCenterDatabase))[\s>]")
 _SPORT = re.compile(rb"""<Activity\s[^>]*Sport=["'](\w+)|<trk>.*?<type>([^<]+)""", re.DOTALL)
 _STRAVAS_TYPES = {"9": "run", "4": "hike", "10": "walk", "16": "swim"}
@@ -39,12 +40,14 @@ def parse(data: bytes, hints: Hints) -> Activity:
     if re.search(rb"<Courses>\s*<Course>", data[:_HEAD_BYTES]) and b"<Activity " not in data:
         raise NoWorkout("is a course, not an activity")
     point = "trkpt" if root[2] == b"gpx" else "Trackpoint"
+    if len(data) > _CHECKED_BYTES and data.count(b"<") > _MAX_TAGS * data.count(point.encode()):
+        raise UserError(f"has more than the limit of {_MAX_TAGS} tags for each track point")
     draft = Draft(_sport(data[:_HEAD_BYTES]), 0.0)
     if (end := data.rfind(b"</" + root[1])) >= 0:
         data = data[:end] + b"</" + root[1] + b">"
     else:
         draft.warnings.append(CUT_OFF)
-        data = data[: max(data.rfind(f"/{point}>".encode()) + len(point) + 2, root.end())]
+        data = data[: max(data.rfind(f"{point}>".encode()) + len(point) + 1, root.end())]
 
     rows = list(_points(data, point, draft.warnings))
     times, *columns = zip(*rows, strict=True) if rows else [()] * (1 + len(_TAGS))
@@ -80,7 +83,7 @@ def _points(data: bytes, tag: str, warnings: list[str]) -> Iterator[list[str | N
                 del point.getparent()[0]
     except etree.XMLSyntaxError as error:
         warnings.append(f"damaged XML at line {error.lineno}; read up to the damage")
-    if not warnings and (faults := parser.error_log.filter_from_fatals()):  # type: ignore[attr-defined]
+    if not warnings and (faults := parser.error_log.filter_from_fatals()):
         warnings.append(f"damaged XML at line {faults[0].line}; read what could be")
 
 

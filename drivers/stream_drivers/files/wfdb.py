@@ -42,13 +42,13 @@ class Record:
     def activity(self) -> Activity:
         """The first lead as a session."""
         lead = self.leads_mv[0]
-        t_s, known = np.arange(len(lead)) / self.rate_hz, ~np.isnan(lead)
-        if not known.any():
+        missing = np.isnan(lead)
+        if missing.all():
             raise UserError("has no samples")
-        end_s = float(t_s[-1])
-        if not known.all():
-            t_s, lead = t_s[known], lead[known]
-        rows = series(Channel.ECG_MV, t_s, lead)
+        t_s = np.arange(len(lead), dtype=np.float64)
+        t_s /= self.rate_hz
+        known = ~missing if missing.any() else slice(None)
+        rows, end_s = series(Channel.ECG_MV, t_s[known], lead[known]), float(t_s[-1])
         return Activity("", rows, end_s, "cycling", self.start_unix_s, self.rate_hz, self.warnings)
 
 
@@ -63,8 +63,8 @@ class _Signal(NamedTuple):
     name: str
 
 
-def parse(header: bytes, beside: Callable[[str], bytes]) -> Record:
-    """The record of this header. `beside` gives the bytes of a file in the header's folder."""
+def parse(header: bytes, beside: Callable[[str], bytes], leads: int | None) -> Record:
+    """The record with its first `leads`. `beside` gives a file in the header's folder."""
     lines = [line.split() for line in header.decode("utf-8-sig", "replace").splitlines()]
     lines = [line for line in lines if line and not line[0].startswith("#")]
     try:
@@ -77,21 +77,21 @@ def parse(header: bytes, beside: Callable[[str], bytes]) -> Record:
         raise UserError("is not a valid WFDB header") from None
     if not _RATES_HZ[0] <= rate_hz <= _RATES_HZ[1] or samples < 0:
         raise UserError(f"gives {samples} samples at {rate_hz:g} Hz, which cannot be an ECG")
-    ecg = [s for s in signals if s.unit in _MV_PER_UNIT and not _NOT_ECG.search(s.name)]
+    ecg = [s for s in signals if s.unit in _MV_PER_UNIT and not _NOT_ECG.search(s.name)][:leads]
     if not ecg:
         raise NoWorkout("has no ECG signal")
-    names, leads, warnings = [], [], []
+    names, leads_mv, warnings = [], [], []
     for file in dict.fromkeys(signal.file for signal in ecg):
         group = [signal for signal in signals if signal.file == file]
         frames = _frames(group, beside, samples)
         check_duration(len(frames) / rate_hz)
         for signal, stored in zip(group, frames.T, strict=True):
-            if signal in ecg:
+            if any(signal is wanted for wanted in ecg):
                 names.append(signal.name)
-                leads.append(_millivolts(signal, stored))
+                leads_mv.append(_millivolts(signal, stored))
                 warnings += _faults(signal, stored, samples)
     start_s = _start_unix_s(lines[0][4:6])
-    return Record(rate_hz, tuple(names), tuple(leads), start_s, tuple(dict.fromkeys(warnings)))
+    return Record(rate_hz, tuple(names), tuple(leads_mv), start_s, tuple(dict.fromkeys(warnings)))
 
 
 def _signal(fields: list[str]) -> _Signal:
@@ -128,7 +128,8 @@ def _frames(
         values = data[: count * bits // 8].view(dtype)
         values = values.astype(np.int32) - zero if zero else values
     else:
-        low, middle, high = np.append(data, np.zeros(-len(data) % 3, np.uint8)).reshape(-1, 3).T
+        padded = np.append(data, np.zeros(-len(data) % 3, np.uint8)) if len(data) % 3 else data
+        low, middle, high = padded.reshape(-1, 3).T
         if bits == 24:
             values = high.view(np.int8).astype(np.int32) << 16 | middle.astype(np.int32) << 8 | low
         else:  # the middle byte holds the top four bits of both samples

@@ -52,7 +52,7 @@ class Contents:
 
 
 def second_of(beats: Rows) -> NDArray[np.intp]:
-    return np.ceil(beats["beat_s"]).astype(np.intp)
+    return np.asarray(np.ceil(beats["beat_s"]), np.intp)
 
 
 def _taken_in(activity: Activity) -> tuple[Rows, Rows]:

@@ -112,6 +112,13 @@ def test_limits(tmp_path, monkeypatch):
         (path := tmp_path / f"{len(content)}.zip").write_bytes(content)
         with pytest.raises(UserError, match=cause):
             find(path)[0].read()
+    (path := tmp_path / "many.zip").write_bytes(
+        zipped({f"{i}.txt": swollen[: 2**23] for i in range(3)})
+    )
+    with pytest.raises(UserError, match="200 times"):
+        find(path)
+    with pytest.raises(UserError, match="200 tags"):
+        parsed(tmp_path, b"<gpx>" + b"<a/>" * 2**23)
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(limits.MAX_FILE_BYTES + 1)
     with pytest.raises(UserError, match="limit of 1 GiB"):

@@ -51,6 +51,7 @@ UNDATED = {
     "Finnish": ("Aika (s),Time,Syke (bpm),Teho (W),Max (W)", "0,{0},{1},{2},900"),
     "notes": ("t_s,note,hr,power", '{0},"one, ""two""\nthree",{1},{2}'),
     "timedelta": ("elapsed,hr,power", "0 days 00:{date:%M:%S},{1},{2}"),
+    "m:ss from a spreadsheet": ("Time,Watts,HR", "{date:%M:%S}:00,{2},{1}"),
     "old Mac": ("t_s,hr,power", "{0},{1},{2}\r"),
 }
 DATED = {
@@ -61,6 +62,7 @@ DATED = {
     "Unix ms": ("timestamp,hr,power", "{unix}000,{1},{2}"),
     "Unix ns": ("time,hr,power", "{unix}000000000,{1},{2}"),
     "ISO": ("timestamp,hr,power", "{date:%Y-%m-%dT%H:%M:%S},{1},{2}"),
+    "unnamed": (",hr,power", "{date:%Y-%m-%d %H:%M:%S},{1},{2}"),
     "German": ("Zeit;Herzfrequenz;Leistung", "{date:%d.%m.%Y %H:%M:%S};{1};{2}"),
     "American": ("Date,HR,Power", "{date:%m/%d/%Y %I:%M:%S %p},{1},{2}"),
     "British": ("Date/Time,HR,Power", "{date:%d/%m/%y %H:%M:%S},{1},{2}"),
@@ -113,6 +115,7 @@ def test_rows_are_put_in_order(tmp_path):
         ["11:59:58 AM", "11:59:59 AM", "12:00:00 PM", "12:00:01 PM", "12:00:02 PM"],
         ["11:59:58 PM", "11:59:59 PM", "12:00:00 AM", "12:00:01 AM", "12:00:02 AM"],
         ["59:58.0", "59:59.0", "00:00.0", "00:01.0", "00:02.0"],
+        ["23:58", "23:59", "24:00:00", "24:01:00", "24:02:00"],
         ["59:58", "59:59", "1:00:00", "1:00:01", "1:00:02"],
         [
             f"2024-10-27T02:{x}"

@@ -6,7 +6,7 @@ from stream_drivers.files import beats, limits
 from stream_drivers.files.fit import wire
 from stream_drivers.files.hints import Hints
 from stream_drivers.files.timeline import Draft
-from stream_drivers.readings import Activity, Channel, Floats, Rows, Sport, series
+from stream_drivers.readings import Activity, Channel, Floats, Rows, Sport
 
 # The codes under which the scan lists fields. The first five are their channels, plus one.
 HR, POWER, CADENCE, SPEED, BALANCE, ROW, FILE_TYPE, CREATED, SPORT, SUB_SPORT = range(1, 11)
@@ -58,6 +58,13 @@ class _Scan:
         rows = self[code]
         return dict(zip((rows["place"] >> 8).tolist(), rows["value"].tolist(), strict=True))
 
+    def records(self) -> Floats:
+        """A row for each code below `ROW`, a column for each record, and NaN for no value."""
+        is_row = self.codes == ROW
+        table = np.full((ROW, np.count_nonzero(is_row)), np.nan)
+        wire.tabulate(self.codes, self._values, table)
+        return table
+
 
 def parse(data: bytes, hints: Hints) -> Activity:
     if data.endswith((b"\0" * 64, b"\xff" * 64)):  # flash that a dying device never wrote
@@ -69,18 +76,10 @@ def parse(data: bytes, hints: Hints) -> Activity:
     draft.warnings += [text for fault, text in _FAULTS.items() if scan.faults & fault]
     rows = scan[ROW]
     sound = draft.sound(rows["clock_s"])
-    wild_s = rows["clock_s"][~sound]
-    rows = rows if sound.all() else rows[sound]
-    draft.cover(rows["clock_s"])
-
-    for code in (HR, POWER, CADENCE, SPEED, BALANCE):
-        found = scan[code]
-        if code in _DEVELOPERS_NAMES and not found["value"].any():
-            found = _developers(scan, code, otherwise=found)
-        if len(wild_s):
-            found = found[np.isfinite(found["clock_s"]) & ~np.isin(found["clock_s"], wild_s)]
-        draft.parts.append(_readings(code, found))
-    _add_stored_heart_rate(draft, scan)
+    rows, kept = (rows, slice(None)) if sound.all() else (rows[sound], sound)
+    columns = {channel: values[kept] for channel, values in _columns(scan).items()}
+    draft.add_table(rows["clock_s"].copy(), columns)
+    _add_stored_heart_rate(draft, scan, rows["clock_s"], columns[Channel.HR_BPM])
     _add_intervals(draft, scan, rows)
     if draft.first_s < wire.FIRST_DATE_S:
         draft.epoch_unix_s = None
@@ -89,15 +88,15 @@ def parse(data: bytes, hints: Hints) -> Activity:
     return draft.activity()
 
 
-def _readings(code: int, found: Rows) -> Rows:
-    t_s, values = found["clock_s"], found["value"]
-    if code == SPEED:
-        once = np.diff(found["place"], prepend=-1) != 0  # `speed` beside `enhanced_speed`
-        t_s, values = t_s[once], values[once] / 1000
-    elif code == BALANCE:
-        known = values >= 128  # the top bit says that the share is the right leg's
-        t_s, values = t_s[known], 100 - (values[known] - 128)
-    return series(Channel(code - 1), t_s, values)
+def _columns(scan: _Scan) -> dict[Channel, Floats]:
+    table = scan.records()
+    for code in _DEVELOPERS_NAMES:
+        if not (table[code] > 0).any() and (found := _developers(scan, code)) is not None:
+            table[code] = found
+    table[SPEED] /= 1000
+    # The top bit says that the share is the right leg's. Without it, the leg is unknown.
+    table[BALANCE] = np.where(table[BALANCE] >= 128, 100 - (table[BALANCE] - 128), np.nan)
+    return {Channel(code - 1): table[code] for code in range(HR, ROW)}
 
 
 def _sport(scan: _Scan) -> Sport:
@@ -111,7 +110,7 @@ def _sport(scan: _Scan) -> Sport:
     return "other" if len(sports) > 1 else next(iter(sports), "cycling")
 
 
-def _developers(scan: _Scan, code: int, otherwise: Rows) -> Rows:
+def _developers(scan: _Scan, code: int) -> Floats | None:
     """The developer field that stands in for a native one, as a foot pod's power does."""
     for message, offset in scan.by_message(NAME).items():
         name = scan.data[int(offset) : int(offset) + 16].partition(b"\0")[0].lower()
@@ -120,18 +119,15 @@ def _developers(scan: _Scan, code: int, otherwise: Rows) -> Rows:
                 int(np.nan_to_num(scan.by_message(part).get(message, 0)).clip(0, 255))
                 for part in (DEVELOPER, NUMBER, BASE_TYPE, SCALE)
             )
-            wanted = np.zeros_like(_WANTED)
+            wanted = _WANTED.copy()
             wanted[1:, developer, number] = code, kind
-            found = _Scan(scan.data, wanted)[code]
-            found["value"] /= scale or 1
-            return found if len(found) else otherwise
-    return otherwise
+            return np.asarray(_Scan(scan.data, wanted).records()[code] / (scale or 1))
+    return None
 
 
-def _add_stored_heart_rate(draft: Draft, scan: _Scan) -> None:
+def _add_stored_heart_rate(draft: Draft, scan: _Scan, rows_s: Floats, recorded: Floats) -> None:
     """`hr` messages: what a strap stored under water, for the times at which records have none."""
-    anchors = scan[TICKS] if (scan.codes == STORED_BPM).any() else ()
-    if not len(anchors):
+    if not len(anchors := scan[TICKS]):
         return
     # Full counts of 1/1024 s tie the strap's clock to a timestamp; the 12-bit ones follow on.
     ticks = np.concatenate([anchors, scan[SHORT_TICKS]])
@@ -151,12 +147,11 @@ def _add_stored_heart_rate(draft: Draft, scan: _Scan) -> None:
     t_s, values = t_s[of_ticks], bpm["value"][of_bpm]
     if draft.first_s > draft.last_s:
         draft.cover(t_s[draft.sound(t_s)])
-    recorded = draft.parts[Channel.HR_BPM]
-    recorded_s = np.sort(np.append(-np.inf, recorded["t_s"][recorded["value"] > 0]))
+    recorded_s = np.sort(np.append(-np.inf, rows_s[recorded > 0]))
     unheard = t_s - recorded_s[np.searchsorted(recorded_s, t_s, "right") - 1] > _HOLD_S
     keep = unheard & (values > 0) & (t_s >= draft.first_s) & (t_s <= draft.last_s)
-    draft.parts[Channel.HR_BPM] = recorded[recorded["value"] > 0]  # its zeros would blank these
-    draft.parts.append(series(Channel.HR_BPM, t_s[keep], values[keep]))
+    recorded[recorded == 0] = np.nan  # a zero would withdraw the stored value
+    draft.add_table(t_s[keep], {Channel.HR_BPM: values[keep]})
 
 
 def _add_intervals(draft: Draft, scan: _Scan, rows: Rows) -> None:

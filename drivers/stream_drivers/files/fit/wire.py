@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_drivers.jit import kernel
-from stream_drivers.readings import Rows
+from stream_drivers.readings import Floats, Rows
 
 Bytes = NDArray[np.uint8]
 
@@ -123,6 +123,16 @@ def scan(data: Bytes, wanted: Bytes, layouts: Rows, codes: Bytes, values: Rows) 
                 values[i].place += 256 * messages
             at, messages = at + layout.size, messages + 1
     return count, faults | CUT_OFF
+
+
+@kernel
+def tabulate(codes: Bytes, values: Rows, table: Floats) -> None:
+    """Put the values in `table[code, n]`, where `n` counts the code `len(table)`."""
+    column = -1
+    for i in range(len(codes)):
+        column += codes[i] == len(table)
+        if codes[i] < len(table) and column >= 0:
+            table[codes[i], column] = values[i].value
 
 
 @kernel

@@ -11,6 +11,7 @@ from stream_drivers.errors import UserError
 from stream_drivers.files.hints import Hints
 from stream_drivers.files.text import dates
 from stream_drivers.files.text.cells import Cells
+from stream_drivers.files.timeline import in_order
 from stream_drivers.readings import Floats
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
@@ -23,7 +24,8 @@ _MAX_BAD_DATES = 1000
 
 # With no unit named, the step between rows gives it: by kind of table, the believable steps.
 _STEPS = {
-    "": {"s": (0.05, 120.0), "ms": (200.0, 60_000.0), "min": (0.016, 0.0175)},
+    "hr": {"s": (0.05, 120.0), "ms": (200.0, 60_000.0), "min": (0.016, 0.0175)},
+    "power": {"s": (0.05, 120.0), "ms": (200.0, 60_000.0), "min": (0.016, 0.022)},
     "rr": {"s": (0.05, 60.0), "ms": (100.0, 60_000.0), "min": (0.001, 0.04)},
     "ecg": {"s": (5e-5, 0.03), "ms": (1.5, 30.0), "us": (900.0, 3e4), "ns": (9e5, 3e7)},
 }
@@ -42,19 +44,19 @@ class Clock:
     @cached_property
     def ticks(self) -> bool:
         """Whether it tells rows apart, as a bare date or a time with no seconds does not."""
-        steps = np.diff(self.t_s[:4000][np.isfinite(self.t_s[:4000])])
+        steps = np.diff(self.t_s[:1000][np.isfinite(self.t_s[:1000])])
         return bool(steps.all() or self.step_s < 59)
 
 
 def read(cells: Cells, unit: str, hints: Hints, kind: str) -> Clock:
-    """`kind` is "rr" or "ecg" for a table of those, and otherwise empty."""
+    """`kind` is what the table is mainly of: "hr", "power", "rr" or "ecg"."""
     sample = cells.sample()
     if not sample:
         return Clock(np.full(len(cells), np.nan))
     if dates.unix_s(sample[0], "dmy") is not None and re.search(r"\d[-/T: ]|\..*\.", sample[0]):
         return _dated(cells, sample[0], hints)
     if sum(":" in text for text in sample) > len(sample) / 2:
-        return _undated(cells, sample, unit)
+        return _undated(cells, sample, unit, kind)
     return _counted(cells.numbers, unit, hints.time_unit, kind)
 
 
@@ -97,7 +99,7 @@ def _unrounded(t_s: Floats) -> Floats:
     return np.where(near, whole, t_s) if near[:50][np.isfinite(t_s[:50])].all() else t_s
 
 
-def _undated(cells: Cells, sample: list[str], unit: str) -> Clock:
+def _undated(cells: Cells, sample: list[str], unit: str, kind: str) -> Clock:
     """A stopwatch or the time of day."""
     t_s, rests = cells.clocks()
     if re.search(r"[ap]\.?m", sample[0], re.IGNORECASE):
@@ -107,13 +109,18 @@ def _undated(cells: Cells, sample: list[str], unit: str) -> Clock:
         return Clock(_run_on(t_s + afternoon * _DAY_S / 2, restarts=False))
     if (rests == 0).any():
         t_s[rests != 0] = np.nan  # such as a total below the rows
+    # Spreadsheets take m:ss for h:mm, and save it as h:mm:00, always or from 24:00 on.
+    if sample[0].count(":") == 1:
+        t_s[(t_s >= _DAY_S) & (t_s % 60 == 0)] /= 60
+    elif kind == "power" and t_s[0] <= 60 == typical_step(t_s) and not (t_s % 60 > 0).any():
+        t_s /= 60  # nothing records power once a minute
     return Clock(_run_on(t_s * 60 if unit == "h:mm" else t_s, restarts=True))
 
 
 def _run_on(t_s: Floats, restarts: bool) -> Floats:
     """Run on where the clock steps back: at midnight, at the hour of an `mm:ss` clock, at the end
     of summer time and, if it `restarts`, where a stopwatch goes back to its start."""
-    if not (t_s[1:] < t_s[:-1]).any() and not np.isnan(t_s).any():
+    if in_order(t_s):
         return t_s
     known = np.flatnonzero(np.isfinite(t_s))
     steps = np.diff(t_s[known])

@@ -49,7 +49,7 @@ def bare(data: bytes, layout: Layout, rr_unit: str | None, is_ecg: bool) -> Colu
         body, separator, width = body.replace(separator.encode(), b"\n"), ";", 1
     first, *others = cells.split(body, separator, range(width)).values()
     if not others:
-        head = first.numbers[:200][first.numbers[:200] > 0]
+        head = _head(first)
         if is_ecg or rr_unit or _is_rr(head, whole=len(layout.names) > 2):
             return {role: [Column(first)]}
         if len(head) > 8 and (np.diff(head) > 0).all() and intervals.unit_of(np.diff(head)):
@@ -58,7 +58,7 @@ def bare(data: bytes, layout: Layout, rr_unit: str | None, is_ecg: bool) -> Colu
         time, signal = (
             (others[0], first) if _rises(others[0]) > _rises(first) else (first, others[0])
         )
-        if is_ecg or rr_unit or _is_rr(signal.numbers[:200][signal.numbers[:200] > 0], whole=False):
+        if is_ecg or rr_unit or _is_rr(_head(signal), whole=False):
             counts = (np.diff(time.numbers[:200]) == 1).all()  # it numbers the beats
             return {role: [Column(signal)]} | ({} if counts else {"time": [Column(time)]})
     raise NoWorkout(
@@ -67,9 +67,13 @@ def bare(data: bytes, layout: Layout, rr_unit: str | None, is_ecg: bool) -> Colu
     )
 
 
+def _head(column: Cells) -> Floats:
+    return column.numbers[:200][np.abs(column.numbers[:200]) > 0]
+
+
 def _is_rr(values: Floats, whole: bool) -> bool:
     """With `whole`, nearly every value has to be one: a table's cells are of many kinds."""
-    if not len(values) or not intervals.unit_of(values):
+    if not len(values) or (values < 0).mean() > 0.05 or not intervals.unit_of(values):
         return False
     if len(values) > 8 and (np.diff(values) > 0).all() and values[-1] > 4 * values[0]:
         return False  # the times of the beats

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stream_drivers.errors import UserError
-from stream_drivers.files.timeline import Draft
+from stream_drivers.files.timeline import Draft, in_order
 from stream_drivers.readings import Channel, Floats
 
 _MV_PER_UNIT = {"uv": 1e-3, "mv": 1.0, "v": 1e3}
@@ -13,11 +13,12 @@ _RATE_FROM_S = 30.0  # so that a file cut short has the same rate
 
 
 def add(draft: Draft, t_s: Floats, values: Floats, unit: str) -> None:
-    known = ~np.isnan(values)
-    if known.sum() < 2:
+    if np.isnan(values).any() or not in_order(t_s):
+        rows = np.flatnonzero(~np.isnan(values))
+        rows = rows[np.argsort(t_s[rows], kind="stable")]
+        t_s, values = t_s[rows], values[rows]
+    if len(t_s) < 2:
         return
-    order = np.argsort(t_s[known], kind="stable")
-    t_s, values = t_s[known][order], values[known][order]
     t_s, rate_hz = _evened(t_s)
     if not _RATES_HZ[0] <= rate_hz <= _RATES_HZ[1]:
         raise UserError(
@@ -30,16 +31,15 @@ def add(draft: Draft, t_s: Floats, values: Floats, unit: str) -> None:
 
 def _evened(t_s: Floats) -> tuple[Floats, float]:
     """The samples' times and rate. Samples that share their packet's stamp are spread out."""
-    firsts = np.flatnonzero(np.diff(t_s, prepend=-np.inf) > 0)
-    if len(firsts) < 2:
+    head_s = t_s[: np.searchsorted(t_s, t_s[0] + _RATE_FROM_S)]
+    stamps_s, counts = np.unique(head_s, return_counts=True)
+    if len(stamps_s) < 2:
         return t_s, 0.0
-    counts, steps_s = np.diff(firsts, append=len(t_s)), np.diff(t_s[firsts])
-    head = max(1, int(np.searchsorted(t_s[firsts], t_s[0] + _RATE_FROM_S)))
-    periods_s = (steps_s / counts[:-1])[:head]
-    unbroken = periods_s < 2.5 * np.median(periods_s)
-    rate_hz = float(counts[:-1][:head][unbroken].sum() / steps_s[:head][unbroken].sum())
-    if len(firsts) < len(t_s):
-        within_s = (np.arange(len(t_s)) - np.repeat(firsts, counts)) / rate_hz
+    steps_s, counts = np.diff(stamps_s), counts[:-1]
+    unbroken = steps_s / counts < 2.5 * np.median(steps_s / counts)
+    rate_hz = float(counts[unbroken].sum() / steps_s[unbroken].sum())
+    if len(stamps_s) < len(head_s):
+        within_s = (np.arange(len(t_s)) - np.searchsorted(t_s, t_s)) / rate_hz
         t_s = np.maximum.accumulate(t_s + within_s)
     return t_s, rate_hz
 

@@ -31,7 +31,7 @@ def parse(data: bytes, hints: Hints) -> Activity:
     rows = ~np.isnan(first)
     draft = Draft(epoch_unix_s=_start_unix_s(params))
     if int(interval) == _BEAT_TO_BEAT:
-        draft.add_list(first[first > 0])
+        draft.add_list(first[first >= 0])
         return draft.activity()
     table = {c: columns[i].numbers[rows] for i, c in enumerate(channels) if c is not None}
     if Channel.SPEED_M_S in table:

@@ -30,6 +30,8 @@ class Intervals(NamedTuple):
 def read(cells: Cells, unit: str, blocker: Cells | None, hints: Hints) -> Intervals:
     """A cell may hold several, as in `812|790`. An optical sensor's `blocker` of 1 is distrust."""
     is_one = (cells.numbers > 0) & (cells.numbers < _TWO_AS_ONE) & (not cells.runs_on)
+    if (zeros := cells.numbers == 0).sum() < len(cells) / 10:  # more are a word for "no beat"
+        is_one |= zeros
     rows = np.flatnonzero(is_one)
     values, unread = cells.numbers[rows], []
     extra: list[tuple[int, float]] = []

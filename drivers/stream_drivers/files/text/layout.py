@@ -13,6 +13,8 @@ _HEAD_BYTES = 65536
 _HEAD_LINES = 200  # titles and summaries above the header
 _LINE = re.compile(rb"[^\r\n]+")
 _NUMERIC = re.compile(r"[\s\"']*[-+]?[.,]?\d[-+\d\s\"'.,;:|/eETZ]*")
+_STAMP = re.compile(r"\d:\d\d:\d\d")
+_VAGUE = re.compile(r"(?i)rr|interval|beat|val|data|\b(ms|s|[xy]|v\d)\b")  # could head intervals
 _NUMBER_FIRST = re.compile(r"[-+\[(]?[.,]?\d")
 
 
@@ -55,16 +57,24 @@ def find(data: bytes) -> Layout:
         if all(map(_NUMERIC.fullmatch, rows)):
             separator = _bare_separator(lines[at : at + 12])
             names = cut(rows[0], separator)
-            if at and len(names) > 2:
+            if at and not _may_be_intervals(lines[at - 1], separator, len(names)):
                 break
             return Layout(separator, {}, names, matches[at].start(), lines[:at])
     raise NoWorkout("has no table of heart rate, power, RR intervals or ECG")
 
 
+def _may_be_intervals(above: str, separator: str, width: int) -> bool:
+    """Whether the line above bare numbers is a title, and not the header of something else."""
+    names = cut(above, separator)
+    if width == 1:
+        return not heading(above[:80])
+    return width == 2 and (len(names) != 2 or bool(_VAGUE.search(names[1])))
+
+
 def cut(line: str, separator: str) -> list[str]:
     """The cells of one line, without the empty ones at its end."""
     if separator == " ":
-        cells = re.findall(r'"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?', line)
+        cells = re.findall(r'"[^"]*"|\S+(?: [(\[][^)\]]{0,30}[)\]])?', line)
     else:
         reader = csv.reader([line.replace("\0", "")], delimiter=separator, skipinitialspace=True)
         cells = next(reader, [])
@@ -91,7 +101,7 @@ def _header(line: str, below: list[str]) -> tuple[str, dict[int, Heading], list[
             rows = [cut(row, separator) for row in below]
             rows = [row for row in rows if any(map(_NUMBER_FIRST.match, row))]
             if _fits(rows, separator, len(names), headings):
-                best = separator, headings, names
+                best = separator, _stamps(rows[0], headings) | headings, names
     return best
 
 
@@ -106,6 +116,13 @@ def _headings(names: list[str], below: list[str]) -> dict[int, Heading]:
         for name, unit in zip(names, itertools.chain(units, itertools.repeat("")), strict=False)
     )
     return {column: head for column, head in enumerate(found) if head}
+
+
+def _stamps(row: list[str], headings: dict[int, Heading]) -> dict[int, Heading]:
+    """Failing a column that is named as time, one of any name that looks like it."""
+    if any(found.role == "time" for found in headings.values()):
+        return {}
+    return {i: Heading("time", "", 0) for i, cell in enumerate(row) if _STAMP.search(cell)}
 
 
 def _fits(rows: list[list[str]], separator: str, width: int, headings: dict[int, Heading]) -> bool:
@@ -125,7 +142,7 @@ def _fits(rows: list[list[str]], separator: str, width: int, headings: dict[int,
             "its rows have more cells than its header, as if commas were both separators and "
             "decimal marks; save it with semicolons"
         )
-    return len(headings) > 1 or any(len(row) > max(1, *headings) for row in rows) or width == 2
+    return len(headings) > 1 or any(len(row) > max(width > 2, *headings) for row in rows)
 
 
 def _bare_separator(rows: list[str]) -> str:

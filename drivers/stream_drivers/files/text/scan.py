@@ -1,5 +1,7 @@
 """The loops over a table's bytes: finding cells, and reading numbers and clocks in them."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,7 @@ from stream_drivers.readings import Floats
 
 Bytes = NDArray[np.uint8]
 Spans = NDArray[np.int32]  # the last axis is a cell's start and end
+Place = Any  # an index into the text, of whichever integer type suits numba
 
 # What a cell held. GROUPED is like 1,234 or 1.234, which its column has to settle.
 EMPTY, WHOLE, FRACTION, GROUPED, TEXT = range(5)
@@ -73,7 +76,7 @@ def _ends_cell(byte: int, other: int) -> bool:
 
 
 @kernel
-def _closing_quote(text: Bytes, opening: np.int64) -> int:
+def _closing_quote(text: Bytes, opening: Place) -> int:
     inside = True
     for at in range(opening + 1, min(len(text), opening + _MAX_QUOTED)):
         if text[at] == _QUOTE:
@@ -87,20 +90,30 @@ def _closing_quote(text: Bytes, opening: np.int64) -> int:
 def read_numbers(text: Bytes, spans: Spans, values: Floats, kinds: Bytes) -> None:
     """Each cell's number, or NaN, and its kind. A point and a comma are both decimal marks."""
     for row in range(len(spans)):
-        start, end = spans[row, 0], spans[row, 1]
-        whole, plain = 0, 0 < end - start < 16
-        if plain:
-            for at in range(np.uint64(start), np.uint64(end)):
-                plain &= _ZERO <= text[at] <= _NINE
-                whole = whole * 10 + (np.int64(text[at]) - _ZERO)
-        if plain:
-            values[row], kinds[row] = whole, WHOLE
-        else:
+        start, end = np.uint64(spans[row, 0]), np.uint64(spans[row, 1])
+        # Nearly every cell is digits and at most one point, which needs no more than this.
+        digits, point, odd = 0, end, end - start > 18
+        for place in range(start, end):
+            at = np.uint64(place)
+            digit: Any = np.int64(text[at]) - _ZERO
+            if 0 <= digit <= 9:
+                digits = digits * 10 + digit
+            else:
+                odd |= text[at] != _DOT or point != end
+                point = at
+        decimals = np.int64(end) - np.int64(point) - 1
+        if start == end:
+            values[row], kinds[row] = np.nan, EMPTY
+        elif odd or decimals == 0 or (decimals == 3 and point - start <= 3):
             values[row], kinds[row] = _number(text, np.int64(start), np.int64(end))
+        elif decimals < 0:
+            values[row], kinds[row] = digits, WHOLE
+        else:
+            values[row], kinds[row] = digits / _POWERS[decimals], FRACTION
 
 
 @kernel
-def _number(text: Bytes, at: int, end: int) -> tuple[float, int]:
+def _number(text: Bytes, at: Place, end: Place) -> tuple[float, int]:
     while at < end and _is_padding(text[at]):
         at += 1
     while at < end and _is_padding(text[end - 1]):
@@ -138,7 +151,7 @@ def _is_padding(byte: int) -> bool:
 
 
 @kernel
-def _exponent(text: Bytes, at: int, end: int) -> tuple[int, int]:
+def _exponent(text: Bytes, at: Place, end: Place) -> tuple[int, Place]:
     sign = -1 if text[at] == _MINUS else 1
     at += text[at] == _MINUS or text[at] == _PLUS
     value = 0
@@ -154,7 +167,8 @@ def read_clocks(text: Bytes, spans: Spans, seconds: Floats, rests: NDArray[np.in
     The rest is the date and zone. It seldom changes, so Python need only read it when it does.
     """
     for row in range(len(spans)):
-        at, end = np.int64(spans[row, 0]), np.int64(spans[row, 1])
+        at: Place = np.int64(spans[row, 0])
+        end = np.int64(spans[row, 1])
         rest, clock, found = 0, np.nan, False
         while at < end:
             if not _ZERO <= text[at] <= _NINE:
@@ -177,7 +191,7 @@ def read_clocks(text: Bytes, spans: Spans, seconds: Floats, rests: NDArray[np.in
 
 
 @kernel
-def _digits(text: Bytes, at: int, end: int) -> tuple[int, int]:
+def _digits(text: Bytes, at: Place, end: Place) -> tuple[int, Place]:
     value, start = 0, at
     while at < end and _ZERO <= text[at] <= _NINE:
         if at - start < 18:
@@ -187,5 +201,5 @@ def _digits(text: Bytes, at: int, end: int) -> tuple[int, int]:
 
 
 @kernel
-def _digit_after(text: Bytes, at: int, end: int, mark: int) -> bool:
+def _digit_after(text: Bytes, at: Place, end: Place, mark: int) -> bool:
     return bool(at + 1 < end and text[at] == mark and _ZERO <= text[at + 1] <= _NINE)

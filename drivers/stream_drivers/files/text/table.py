@@ -42,7 +42,7 @@ def parse(data: bytes, hints: Hints) -> Activity:
             t_s = _times_by_beats(draft, beats, signals)
         else:
             _check_untimed(draft, t_s, signals)
-            t_s = np.where(draft.sound(t_s), t_s, np.nan)
+            t_s[~draft.sound(t_s)] = np.nan
             _add_rows(draft, t_s, signals, ecg_unit)
             if beats:
                 intervals.add(draft, beats, t_s, alone=len(signals) == 1)
@@ -67,7 +67,7 @@ def _add_rows(draft: Draft, t_s: Floats, signals: dict[Role, Column], ecg_unit: 
     untimed = np.isnan(t_s)
     rows = ~untimed if untimed.any() else slice(None)
     held = {
-        _HELD[role]: cells.numbers[rows] * _SCALES.get(unit, 1)
+        _HELD[role]: cells.numbers[rows] * _SCALES[unit] if unit in _SCALES else cells.numbers[rows]
         for role, (cells, unit) in signals.items()
         if role in _HELD
     }

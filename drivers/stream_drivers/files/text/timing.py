@@ -9,28 +9,34 @@ from stream_drivers.files.hints import Hints
 from stream_drivers.files.limits import NoWorkout
 from stream_drivers.files.text import clock
 from stream_drivers.files.text.clock import Clock
-from stream_drivers.files.text.columns import Columns
+from stream_drivers.files.text.columns import Column, Columns
 from stream_drivers.files.text.names import Role
 from stream_drivers.files.timeline import Draft
 from stream_drivers.readings import Floats
 
-_FINE_STEP_S = {"": 30.0, "rr": 30.0, "ecg": 0.03}
+_FINE_STEP_S, _FINE_ECG_STEP_S = 30.0, 0.03
 _DIARY_STEP_S = 900.0
+_HEAD_ROWS = 1000
 
 
 def row_times(
     table: Columns, signals: set[Role], draft: Draft, hints: Hints, stated_hz: float | None
 ) -> Floats | None:
     """Each row's time, or None if the rows have none. It also dates the draft."""
-    kind = "ecg" if "ecg" in signals else "rr" if signals == {"rr"} else ""
-    clocks, fault = [], None
-    for cells, unit in table.get("time", []) + table.get("date", []):
-        try:
-            clocks.append(clock.read(cells, unit, hints, kind))
+    kind = "rr" if signals == {"rr"} else min(signals & {"ecg", "power"}, default="hr")
+    candidates = table.get("time", []) + table.get("date", [])
+    clocks: dict[Clock, Column] = {}
+    fault = None
+    for cells, unit in candidates:
+        try:  # among several, the first rows decide
+            found = clock.read(cells[:_HEAD_ROWS] if candidates[1:] else cells, unit, hints, kind)
         except UserError as error:
             fault = fault or error
-    clocks = [found for found in clocks if np.isfinite(found.t_s).any()]
-    chosen = _finest(clocks, kind)
+        else:
+            clocks |= {found: Column(cells, unit)} if np.isfinite(found.t_s).any() else {}
+    chosen = _finest(list(clocks), kind)
+    if chosen and len(chosen.t_s) < len(clocks[chosen].cells):
+        chosen = clock.read(*clocks[chosen], hints, kind)
     rate_hz = hints.sample_rate_hz or (None if "rr" in signals else stated_hz)
     if chosen is None and rate_hz and kind != "rr":
         chosen = Clock(np.arange(len(table[min(signals)][0].cells)) / rate_hz)
@@ -49,7 +55,8 @@ def row_times(
 def _finest(clocks: list[Clock], kind: str) -> Clock | None:
     """The best named clock that tells the rows apart. For an ECG, a sensor's comes first."""
     ticking = sorted((c for c in clocks if c.ticks), key=lambda c: c.is_dated and kind == "ecg")
-    fine = (found for found in ticking if not found.step_s > _FINE_STEP_S[kind])
+    longest_s = _FINE_ECG_STEP_S if kind == "ecg" else _FINE_STEP_S
+    fine = (found for found in ticking if not found.step_s > longest_s)
     return next(fine, ticking[0] if ticking else None)
 
 
@@ -57,7 +64,7 @@ def _epoch_unix_s(chosen: Clock | None, dated: Clock) -> float | None:
     """The date at which the chosen clock read 0."""
     if dated.warning or chosen is dated:
         return None if dated.warning else 0.0
-    times_s = chosen.t_s if chosen else np.zeros(len(dated.t_s))
+    times_s = chosen.t_s[: len(dated.t_s)] if chosen else np.zeros(len(dated.t_s))
     row = np.argmax(np.isfinite(dated.t_s + times_s))
     date_s, time_s = float(dated.t_s[row]), float(times_s[row])
     is_day = not dated.ticks and 0 < date_s < 4e9 and time.localtime(date_s)[3:6] == (0, 0, 0)
