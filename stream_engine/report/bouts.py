@@ -12,8 +12,8 @@ from stream_engine.report.curve import PARAMETERS
 from stream_engine.report.page import Figure, Json, Section, Table, counted
 from stream_engine.report.plots import GREY, RED, faint
 
-MOST_DOTS = 16_000  # over all the efforts
-FEWEST_DOTS, MOST_DOTS_EACH = 150, 2000
+MOST_DOTS = 12_000  # over all the efforts
+FEWEST_DOTS, MOST_DOTS_EACH = 100, 2000
 
 
 def fitted(course: Course) -> list[Bout]:
@@ -29,14 +29,15 @@ def efforts(course: Course) -> Section | None:
     if not bouts:
         return None
     text = (
-        "An effort shortens the time between beats, the RR interval, and recovery lengthens it "
-        "again. The line is the fitted curve, and the band is twice the beats' scatter about it."
+        "An effort shortens the time between beats (the RR interval, in ms), and recovery "
+        "lengthens it again. The line is the fitted curve, the band is twice the beats' scatter "
+        "about it, and the dashes mark the middle of the drop and of the recovery."
     )
-    if others := sum(bout.status not in ("ok", "retracted") for bout in course.bouts):
+    if others := len(course.bouts) - len(bouts):
         text += f" The curve did not suit {counted(others, 'other rise')} in heart rate."
     most = int(np.clip(MOST_DOTS // len(bouts), FEWEST_DOTS, MOST_DOTS_EACH))
-    figures = [_figure(course, bout, n, most, len(bouts)) for n, bout in enumerate(bouts, 1)]
-    parts = [_comparison(course, bouts), *figures, _parameters(bouts)]
+    figures = [_figure(course, bout, most, len(bouts)) for bout in bouts]
+    parts: list[Figure | Table] = [_comparison(course, bouts), *figures, _parameters(bouts)]
     return Section("Efforts and recoveries", text, parts)
 
 
@@ -46,7 +47,7 @@ def sliders(course: Course) -> Section | None:
         return None
     deepest = max(bouts, key=lambda bout: bout.depth_ms or 0)
     beats, axes = _beats(course, deepest, MOST_DOTS_EACH // 2)
-    span_s, which = (deepest.start_s, deepest.end_s), f"effort {bouts.index(deepest) + 1}"
+    span_s, which = (deepest.start_s, deepest.end_s), f"effort {deepest.bout}"
     return curve.sliders(deepest.params or {}, span_s, beats, axes, which)
 
 
@@ -74,7 +75,7 @@ def _beats(course: Course, bout: Bout, most: int) -> tuple[Json, Json]:
     return trace, curve.layout(span_s, _curve(bout)[1], rr_ms[known])
 
 
-def _figure(course: Course, bout: Bout, number: int, most: int, of: int) -> Figure:
+def _figure(course: Course, bout: Bout, most: int, of: int) -> Figure:
     beats, layout = _beats(course, bout, most)
     t_s, rr_ms = _curve(bout)
     reach_ms = 2 * (bout.rmse_ms or 0)
@@ -82,17 +83,13 @@ def _figure(course: Course, bout: Bout, number: int, most: int, of: int) -> Figu
         plots.band(t_s, rr_ms - reach_ms, rr_ms + reach_ms, "Scatter", faint(RED, 0.12)),
         beats,
         plots.line(t_s, rr_ms, "Curve", RED, 2.2),
-        curve.RATE_AXIS_TRACE,
     ]
-    layout |= {"shapes": curve.midpoints(bout.params or {}), "showlegend": of == 1}
-    if of == 1:
-        return Figure("", traces, layout, height_px=320)
-    return Figure(f"Effort {number}", traces, layout, width="half", height_px=200)
+    return curve.one_of_many(f"Effort {bout.bout}", traces, layout, bout.params or {}, of)
 
 
 def _comparison(course: Course, bouts: list[Bout]) -> Table:
     columns = {
-        "Effort": [str(number) for number in range(1, len(bouts) + 1)],
+        "Effort": [str(bout.bout) for bout in bouts],
         "Began": [clock(bout.onset_s or 0) for bout in bouts],
         "Lasted": [clock((bout.trough_s or 0) - (bout.onset_s or 0)) for bout in bouts],
         "Power\nW": [whole(_power_w(course, bout)) for bout in bouts],
@@ -116,12 +113,12 @@ def _power_w(course: Course, bout: Bout) -> float | None:
 
 def _parameters(bouts: list[Bout]) -> Table:
     rows = [
-        [str(number)]
+        [str(bout.bout)]
         + [
             f"{each.show(bout.params[name])}\n{each.show_interval(*bout.ci95[name])}"
             for name, each in PARAMETERS.items()
         ]
-        for number, bout in enumerate(bouts, 1)
+        for bout in bouts
         if bout.params and bout.ci95
     ]
     head = ["Effort", *(parameter.label for parameter in PARAMETERS.values())]

@@ -7,7 +7,11 @@ import numpy as np
 
 from stream_drivers.readings import Floats
 from stream_engine.report import plots
-from stream_engine.report.page import Json, Section, Widget
+from stream_engine.report.page import Figure, Json, Section, Widget
+
+
+def number(value: float, digits: int = 0) -> str:
+    return f"{value:z.{digits}f}".replace("-", "−")
 
 
 class Parameter(NamedTuple):
@@ -23,7 +27,7 @@ class Parameter(NamedTuple):
         return f"{self.symbol}, {self.unit}" if self.unit else self.symbol
 
     def show(self, value: float) -> str:
-        return f"{value:z.{self.digits}f}".replace("-", "−")
+        return number(value, self.digits)
 
     def show_interval(self, low: float, high: float) -> str:
         return f"{self.show(low)} to {self.show(high)}"
@@ -45,7 +49,7 @@ def layout(span_s: tuple[float, float], curve_ms: Floats, rr_ms: Floats) -> Json
     low, high = np.quantile(rr_ms, [0.005, 0.995]) if len(rr_ms) else curve_ms[:2]
     low, high = min(low, curve_ms.min()), max(high, curve_ms.max())
     limits = [low - 0.12 * (high - low), high + 0.12 * (high - low)]
-    rates_bpm = np.array([30, 40, 50, 60, 70, 80, 90, 100, 120, 140, 160, 180, 200])
+    rates_bpm = np.unique((12_000 / np.linspace(max(low, 100), high, 5)).round() * 5).clip(5)
     rates = {"tickvals": 60_000 / rates_bpm, "ticktext": rates_bpm, "showgrid": False}
     right = {"overlaying": "y", "matches": "y", "side": "right", "range": limits}
     return {
@@ -58,9 +62,22 @@ def layout(span_s: tuple[float, float], curve_ms: Floats, rr_ms: Floats) -> Json
 RATE_AXIS_TRACE = plots.dots([], [], "", plots.GREY, yaxis="y2")  # an unused axis is not drawn
 
 
-def midpoints(params: Mapping[str, float]) -> list[Json]:
+def one_of_many(
+    title: str, traces: list[Json], axes: Json, params: Mapping[str, float], count: int
+) -> Figure:
+    """A curve's figure, with its midpoints. The more there are, the smaller and plainer it is."""
     tau_s, delta_s = 60 * params["tau_min"], 60 * params["delta_min"]
-    return [plots.rule(tau_s, "τ"), plots.rule(tau_s + delta_s, "τ + δ")]
+    if count > 4:
+        bare = {"xaxis": axes["xaxis"] | {"nticks": 3}, "yaxis": axes["yaxis"] | {"title": None}}
+        bare |= {"showlegend": False, "shapes": [plots.rule(tau_s), plots.rule(tau_s + delta_s)]}
+        if count > 9:
+            return Figure(title, traces, bare, width="quarter", height_px=125)
+        return Figure(title, traces, bare, width="third", height_px=170)
+    rules = [plots.rule(tau_s, "τ"), plots.rule(tau_s + delta_s, "τ + δ")]
+    traces, axes = [*traces, RATE_AXIS_TRACE], axes | {"shapes": rules, "showlegend": count == 1}
+    if count > 1:
+        return Figure(title, traces, axes, width="half", height_px=200)
+    return Figure("", traces, axes, height_px=340)
 
 
 def sliders(
@@ -75,10 +92,7 @@ def sliders(
         reach = {"low": min(low, params[name]), "high": max(high, params[name])}
         controls.append(parameter._asdict() | reach | {"name": name, "value": params[name]})
     data = {"controls": controls, "span_s": span_s, "traces": [beats, RATE_AXIS_TRACE]}
-    text = (
-        "The curve is a drop and a recovery added together, and seven numbers set its shape. "
-        f"They start here at the fit of {which}."
-    )
+    text = f"Seven numbers set the shape of the curve. The sliders start at the fit of {which}."
     colours = {"moved": plots.RED, "fitted": plots.INK}
     widget = Widget("sliders", data | {"layout": axes, "colours": colours})
     return Section("What each parameter does", text, [widget])

@@ -11,7 +11,7 @@ from stream_engine.analysis.course import Course
 from stream_engine.kernels.phase import TURN_RAD
 from stream_engine.outputs.words import printable
 from stream_engine.report import plots
-from stream_engine.report.page import Figure, Section
+from stream_engine.report.page import Figure, Json, Section
 from stream_engine.report.plots import BLUE, GREY, PURPLE, TEAL, axis, faint, line
 
 WINDOW_S, MOST_WINDOWS = 10, 180
@@ -108,7 +108,7 @@ def _over_time(windows: dict[float, Floats]) -> Figure:
 def _joint(a: Floats, b: Floats, caption: str) -> Figure:
     counts = np.histogram2d(b, a, BINS, [(0, TURN_RAD)] * 2)[0]
     middles_deg = (np.arange(BINS) + 0.5) * 360 / BINS
-    trace = {"type": "heatmap", "x": middles_deg, "y": middles_deg, "z": np.sqrt(counts)}
+    trace: Json = {"type": "heatmap", "x": middles_deg, "y": middles_deg, "z": np.sqrt(counts)}
     trace |= {"colorscale": [[0, "white"], [1, PURPLE]], "showscale": False, "hoverinfo": "skip"}
     degrees = {"dtick": 90, "ticksuffix": "°", "showgrid": False}
     layout = {"xaxis": degrees, "yaxis": degrees}

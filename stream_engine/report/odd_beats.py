@@ -35,7 +35,7 @@ KINDS: dict[AnomalyType, Kind] = {
     "missed": Kind("missed by the sensor", "missed by the sensor", BLUE, "circle-open"),
     "extra": Kind("added by the sensor", "added by the sensor", TEAL, "x-thin-open"),
 }
-FAULTS = ("missed", "extra")
+FAULTS: tuple[AnomalyType, ...] = ("missed", "extra")
 
 
 def positions(course: Course) -> NDArray[np.intp]:
@@ -50,7 +50,8 @@ def gallery(course: Course, activity: Activity) -> Section | None:
         return None
     text = (
         "These beats broke the pattern of those around them. A detector marked them, and it can be "
-        "wrong: movement or poor contact can look like an odd beat, and real ones can be missed."
+        "wrong: movement or poor contact can look like an odd beat, and real ones can be missed. "
+        "Nor can it always tell the sensor's faults from the heart's own beats."
     )
     present = {anomaly.type for anomaly in course.anomalies}
     kinds = {name: kind._asdict() for name, kind in KINDS.items() if name in present}

@@ -102,7 +102,11 @@ def _as_json(value: object) -> str:
 
 
 def _plain(array: Any) -> Any:
-    return np.round(array, 3).tolist()
+    """Rounded to far less than a pixel, which makes the page much smaller."""
+    values = np.asarray(array)
+    known = values[np.isfinite(values)]
+    reach = float(np.ptp(known)) if known.size else 0
+    return values.round(max(4 - int(np.log10(reach or 1)), 1)).tolist()
 
 
 def _asset(name: str) -> str:

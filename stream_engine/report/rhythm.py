@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from stream_drivers.readings import Floats
 from stream_engine.analysis.course import Course
 from stream_engine.circular import VonMises, fit_von_mises
+from stream_engine.kernels.beats import IRREGULAR, REGULAR, SMOOTHED
 from stream_engine.kernels.odd_beats import LONGEST_MS, SHORTEST_MS
 from stream_engine.kernels.phase import TURN_RAD
 from stream_engine.report import plots
@@ -24,7 +25,7 @@ MOST_DOTS = 2500
 def beat_to_beat(course: Course) -> Section | None:
     rr_ms = course.beats["rr_ms"]
     normal, odd = _sort(course)
-    if normal.sum() < LEAST_BEATS:
+    if normal.sum() < LEAST_BEATS or is_smoothed(course):
         return None
     phase_rad = _phases_rad(rr_ms, normal)
     # A beat over half a turn late would come round to look early.
@@ -33,10 +34,11 @@ def beat_to_beat(course: Course) -> Section | None:
     if len(normal_rad) < LEAST_BEATS or not np.ptp(normal_rad):
         return None
     law = fit_von_mises(normal_rad)
+    reach = np.quantile(np.abs(normal_rad), 0.95) / TURN_RAD
     text = (
-        "Picture each heartbeat as one turn of a dial, with the beat due at the top. Of the normal "
-        f"beats, 95% came within {np.quantile(np.abs(normal_rad), 0.95) / TURN_RAD:.1%} of a turn "
-        "of when they were due. Breathing widens that spread at rest, and effort narrows it."
+        "Picture each heartbeat as one turn of a dial, with the beat due at the top. Of those not "
+        f"marked as odd, 95% came within {reach:.0%} of a "
+        "turn of that. Breathing widens that spread at rest, and effort narrows it."
     )
     figures = (
         _rose(normal_rad, odd_rad),
@@ -44,6 +46,12 @@ def beat_to_beat(course: Course) -> Section | None:
         _poincare(course, normal, odd),
     )
     return Section("From beat to beat", text, figures)
+
+
+def is_smoothed(course: Course) -> bool:
+    """Whether the sensor mostly sent averages in place of the intervals themselves."""
+    rhythm = course.seconds["rhythm"]
+    return bool((rhythm == SMOOTHED).sum() > np.isin(rhythm, (REGULAR, IRREGULAR)).sum())
 
 
 def _sort(course: Course) -> tuple[Mask, Mask]:
@@ -59,7 +67,7 @@ def _sort(course: Course) -> tuple[Mask, Mask]:
 def _phases_rad(rr_ms: Floats, normal: Mask) -> Floats:
     """The phase by which each beat missed the pace of the normal beats before it."""
     paces_ms = sliding_window_view(rr_ms[normal], PACE_BEATS).mean(axis=1)
-    normals_before = np.cumsum(normal) - normal
+    normals_before = np.flatnonzero(normal).searchsorted(np.arange(len(normal)))
     due_ms = np.append(np.full(PACE_BEATS, np.nan), paces_ms)[normals_before]
     return np.asarray(TURN_RAD * (rr_ms / due_ms - 1))
 
@@ -78,7 +86,7 @@ def _quantiles(phase_rad: Floats, law: VonMises) -> Figure:
     expected_deg = np.degrees(law.quantile(shares) - law.mu + mean_rad)
     seen_deg, ends = np.degrees(np.quantile(phase_rad, shares)), expected_deg[[0, -1]]
     traces = [line(ends, ends, "", INK, 1), dots(expected_deg, seen_deg, "", BLUE, 4)]
-    layout = {"xaxis": axis("Von Mises law, degrees"), "yaxis": axis("Normal beats, degrees")}
+    layout = {"xaxis": axis("Von Mises law, degrees"), "yaxis": axis("Unmarked beats, degrees")}
     caption = f"On the line, the phases follow the fitted von Mises law (κ = {law.kappa:,.0f})."
     return Figure("Q-Q plot", traces, layout, caption, "third")
 
@@ -101,7 +109,7 @@ def _poincare(course: Course, normal: Mask, odd: Mask) -> Figure:
     caption = "Each interval against the next."
     if plain.any():
         across, along = (np.std(first[plain] + sign * second[plain]) / 2**0.5 for sign in (-1, 1))
-        caption += f" Normal pairs spread {across:.0f} ms across the line (SD1) "
+        caption += f" Unmarked pairs spread {across:.0f} ms across the line (SD1) "
         caption += f"and {along:.0f} ms along it (SD2)."
     traces.append(line(ends, ends, "", GREY, 1))
     return Figure("Poincaré plot", traces, layout, caption, "third")

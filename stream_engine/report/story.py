@@ -7,15 +7,17 @@ import numpy as np
 
 from stream_drivers.readings import Activity
 from stream_engine.analysis.course import Course
-from stream_engine.kernels.beats import IRREGULAR, REGULAR, SMOOTHED
+from stream_engine.kernels.beats import IRREGULAR, REGULAR
 from stream_engine.messages import Summary
 from stream_engine.outputs.words import clock, printable
 from stream_engine.report.bouts import fitted, peak_bpm
 from stream_engine.report.odd_beats import FAULTS, KINDS
 from stream_engine.report.page import Lead, Tile, counted, file_name
+from stream_engine.report.rhythm import is_smoothed
 
 AS_EXPECTED_BPM = 3  # a mean nearer than this is within a day's usual variation
 LEAST_PAUSE_S = 120
+STEADY = 1.15  # weighted over mean power; above it, the halves differ by their surges
 
 
 def lead(course: Course, summary: Summary, activity: Activity) -> Lead:
@@ -26,7 +28,7 @@ def lead(course: Course, summary: Summary, activity: Activity) -> Lead:
         _work(course, summary, noun),
         _against_expected(course, summary),
         _recovery(course),
-        " ".join(filter(None, (_rhythm(course), _odd_beats(course, summary)))),
+        " ".join(filter(None, (_odd_beats(course, summary), _rhythm(course)))),
     )
     return Lead(
         title=f"{noun[0].upper()}{noun[1:]}{_date(activity.start_unix_s)}",
@@ -74,7 +76,7 @@ def _work(course: Course, summary: Summary, noun: str) -> str:
         words += "."
     if summary.hr_mean_bpm is not None:
         words += f" Heart rate averaged {summary.hr_mean_bpm:.0f} bpm"
-        words += f" and reached {peak:.0f}." if (peak := _highest_bpm(summary)) else "."
+        words += f" and peaked at {peak:.0f}, over 5 s." if (peak := _highest_bpm(summary)) else "."
     return words
 
 
@@ -93,7 +95,8 @@ def _against_expected(course: Course, summary: Summary) -> str:
         else:
             basis = "a typical athlete's; no session of this athlete's has been learned yet."
         words.append(f"For the power, heart rate ran {side} {basis}")
-    if (loss := summary.training.decoupling_percent) is not None:
+    steady = (summary.training.weighted_power_w or 0) <= STEADY * (summary.power_mean_w or 0)
+    if steady and (loss := summary.training.decoupling_percent) is not None:
         change = f"{abs(loss):.0f}% {'less' if loss > 0 else 'more'}"
         change = "about the same" if abs(loss) < 1 else change
         words.append(f"Against the first half, the second gave {change} power for each beat.")
@@ -123,14 +126,15 @@ def _recovery(course: Course) -> str:
 def _rhythm(course: Course) -> str:
     seconds = Counter(course.seconds["rhythm"].tolist())
     judged_s = seconds[REGULAR] + seconds[IRREGULAR]
-    if seconds[SMOOTHED] > judged_s:
+    if is_smoothed(course):
         return "The sensor seems to smooth its intervals, so they say little about single beats."
     if seconds[IRREGULAR]:
         return (
             f"The beats were irregularly spaced for {span(seconds[IRREGULAR])} of the "
             f"{span(judged_s)} that could be judged; early beats are not counted in such stretches."
         )
-    return "Wherever it could be judged, the underlying rhythm was regular." if judged_s else ""
+    calm = judged_s and not course.anomalies
+    return "No stretch was marked as irregularly spaced." if calm else ""
 
 
 def _odd_beats(course: Course, summary: Summary) -> str:
@@ -144,7 +148,7 @@ def _odd_beats(course: Course, summary: Summary) -> str:
     elif summary.odd_beats == 0:
         words.append(f"None of the {summary.beats:,} beats was marked as odd.")
     if faults := sum(counts[kind] for kind in FAULTS):
-        words.append(f"The sensor seems to have missed or added {counted(faults, 'beat')}.")
+        words.append(f"In {counted(faults, 'place')}, the sensor may have missed or added a beat.")
     return " ".join(words)
 
 
@@ -156,7 +160,7 @@ def _tiles(summary: Summary) -> list[Tile]:
         ("Work", totals.work_kj, "kJ"),
         ("Load", totals.load, ""),
         ("Mean heart rate", summary.hr_mean_bpm, "bpm"),
-        ("Peak heart rate", _highest_bpm(summary), "bpm"),
+        ("Peak over 5 s", _highest_bpm(summary), "bpm"),
         ("Efforts", summary.bouts or None, ""),
         ("Odd beats", summary.odd_beats, ""),
     )

@@ -12,7 +12,7 @@ from stream_engine.models.heart_rate import HeartRateModel
 from stream_engine.outputs.words import clock, whole
 from stream_engine.report import plots
 from stream_engine.report.bouts import fitted
-from stream_engine.report.page import Figure, Json, Section, Table, counted
+from stream_engine.report.page import Figure, Json, Section, Table
 from stream_engine.report.plots import BLUE, GREY, INK, RED, TEAL, axis, faint, line
 
 STEP_S = 300
@@ -32,14 +32,15 @@ def timeline(course: Course) -> Section | None:
 
     traces = [
         *trace("hr_bpm", "Heart rate", RED, 1.5),
-        *trace("hr_expected_bpm", "Expected from power", faint(INK, 0.7), 1.1),
+        *(trace("hr_expected_bpm", "Expected from power", faint(INK, 0.7), 1.1) if has_hr else []),
         *trace("power_w", "Power", BLUE, 0.8, yaxis="y2"),
     ]
     layout = {
         "xaxis": plots.clock_axis(0, t_s[-1]) | {"anchor": "y2" if has_power else "y"},
-        "yaxis": axis("Heart rate, bpm", domain=[0.42 if has_power else 0, 1]),
-        "yaxis2": axis("Power, W", domain=[0, 0.37], rangemode="tozero"),
+        "yaxis": axis("Heart rate, bpm", domain=[0.42 if has_power else 0, 1], visible=has_hr),
+        "yaxis2": axis("Power, W", domain=[0, 0.37 if has_hr else 1], rangemode="tozero"),
         "shapes": _effort_shades(course),
+        "showlegend": len(traces) > 1,
         "hovermode": "x unified",
         "hoversubplots": "axis",
     }
@@ -47,9 +48,10 @@ def timeline(course: Course) -> Section | None:
         f"Each point is the mean of {step_s} s." if step_s > 1 else "",
         "The numbered stripes are the efforts." if layout["shapes"] else "",
     )
-    figure = Figure("", traces, layout, " ".join(captions), height_px=400 if has_power else 260)
-    if not has_power:
-        return Section("Heart rate", "", [figure])
+    both = has_power and has_hr
+    figure = Figure("", traces, layout, " ".join(captions), height_px=400 if both else 260)
+    if not both:
+        return Section("Heart rate" if has_hr else "Power", "", [figure])
     text = (
         "The expected heart rate comes from the power and the athlete's stored model alone, never "
         "from the day's own heart rate. Heat, thirst and tiredness can all open a gap between them."
@@ -59,12 +61,12 @@ def timeline(course: Course) -> Section | None:
 
 def _effort_shades(course: Course) -> list[Json]:
     bouts = fitted(course)
-    style = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+    style: Json = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     style |= {"fillcolor": faint(TEAL, 0.1), "line": {"width": 0}}
     label = {"textposition": "top center", "font": {"color": TEAL, "size": 10}, "padding": 1}
     return [
-        style | {"x0": b.onset_s, "x1": b.trough_s, "label": label | {"text": str(number)}}
-        for number, b in enumerate(bouts if len(bouts) <= MOST_MARKED_BOUTS else [], 1)
+        style | {"x0": b.onset_s, "x1": b.trough_s, "label": label | {"text": str(b.bout)}}
+        for b in (bouts if len(bouts) <= MOST_MARKED_BOUTS else [])
     ]
 
 
@@ -87,7 +89,7 @@ def _zones(
     zones = [f"Z{zone}<br>{start:.0f}+" for zone, start in enumerate(starts, 1)]
     labels = {"text": [*map(clock, times_s)], "textposition": "outside", "cliponaxis": False}
     trace = plots.bars(zones, np.array(times_s), "", faint(colour, 0.8), hoverinfo="skip", **labels)
-    layout = {"xaxis": axis(f"Zone, and its start in {unit}"), "yaxis": {"visible": False}}
+    layout: Json = {"xaxis": axis(f"Zone, and its start in {unit}"), "yaxis": {"visible": False}}
     layout["margin"] = {"l": 0, "t": 20}
     return Figure(f"Time in {name} zones", [trace], layout, width="half", height_px=190)
 
@@ -108,33 +110,31 @@ def step_response(course: Course) -> Section | None:
     lesson, memory = course.session.lesson(), course.session.start.memory
     if not lesson.heart_rate:
         return None
-    power_w = course.seconds["power_w"]
-    low_w, high_w = np.quantile(power_w[power_w > 0], [0.2, 0.9]).round(-1)
+    # The step is between powers that were held for a minute: beyond them, the model only guesses.
+    _, held_w = plots.means(course.seconds["t_s"], course.seconds["power_w"], 60)
+    low_w, high_w = np.quantile(held_w[held_w > 0], [0.15, 0.9]).round(-1)
     high_w = max(high_w, low_w + 50)
-    stored = f"From {counted(memory.sessions, 'learned session')}"
-    before = HeartRateModel(memory.heart_rate), stored if memory.sessions else "A typical athlete"
-    after = HeartRateModel(memory.learn(lesson).heart_rate)
-    figures = [
-        _step(before, after, low_w, high_w),
-        _step(before, after, high_w, low_w),
-    ]
+    before, after = (HeartRateModel(each.heart_rate) for each in (memory, memory.learn(lesson)))
+    name = "The stored model" if memory.sessions else "A typical athlete"
+    figures = [_step(before, name, after, *step) for step in ((low_w, high_w), (high_w, low_w))]
     up_bpm = after.step_response(low_w, high_w, STEP_S)
     text = (
-        f"With this session taken in, the model has a step from {low_w:.0f} to {high_w:.0f} W move "
-        f"the heart rate from {up_bpm[0]:.0f} to {up_bpm[-1]:.0f} bpm in five minutes, and half of "
-        f"the way in {_halfway_s(up_bpm)} s. Each step follows 20 steady minutes."
+        f"A step from {low_w:.0f} to {high_w:.0f} W should take the heart rate from "
+        f"{up_bpm[0]:.0f} to {up_bpm[-1]:.0f} bpm in five minutes, and half of the way in "
+        f"{_halfway_s(up_bpm)} s. That is the model's answer once it has taken in this session, "
+        "for a step after 20 steady minutes."
     )
     return Section("Response to a step in power", text, figures)
 
 
 def _step(
-    before: tuple[HeartRateModel, str], after: HeartRateModel, from_w: float, to_w: float
+    before: HeartRateModel, name: str, after: HeartRateModel, from_w: float, to_w: float
 ) -> Figure:
     t_s = np.arange(STEP_S + 1)
-    old_bpm, new_bpm = (model.step_response(from_w, to_w, STEP_S) for model in (before[0], after))
+    old_bpm, new_bpm = (model.step_response(from_w, to_w, STEP_S) for model in (before, after))
     traces = [
         line(t_s, new_bpm, "With this session", RED, 2.2),
-        line(t_s, old_bpm, before[1], GREY, dash="dash"),
+        line(t_s, old_bpm, name, GREY, dash="dash"),
     ]
     layout = {"xaxis": plots.clock_axis(0, STEP_S), "yaxis": axis("Heart rate, bpm")}
     title = f"{'Up' if to_w > from_w else 'Down'} from {from_w:.0f} to {to_w:.0f} W"
