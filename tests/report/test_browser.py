@@ -53,7 +53,7 @@ def test_a_full_report_prints_every_plot_and_keeps_names_as_text(show):
     assert page.evaluate(UNDRAWN) > 0
     assert page.pdf().startswith(b"%PDF")
     assert page.evaluate(UNDRAWN) == 0
-    assert page.locator(".xtick").first.text_content() == "0:00"  # in any time zone
+    assert page.locator(".xtick text").first.text_content() == "0:00"  # in any time zone
 
 
 def test_the_fits_page_draws_and_each_slider_moves_the_curve(show, fits):

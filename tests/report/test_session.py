@@ -103,7 +103,7 @@ def test_the_rose_and_the_poincare_plot_match_their_definitions():
     document = Document(of_activity(of_intervals(rr_ms)))
     rose, quantiles, poincare = document.data("From beat to beat")
     normal, odd = (np.array(trace["customdata"]) for trace in rose["traces"])
-    assert normal.argmax() == 0
+    assert normal[[-2, -1, 0, 1, 2]].sum() == normal.sum() > 950
     assert odd.sum() == 18
     assert 10 * odd.argmax() == pytest.approx(360 * 550 / 800, abs=15)
     assert quantiles["traces"][1]["y"] == pytest.approx(quantiles["traces"][1]["x"], abs=15)
