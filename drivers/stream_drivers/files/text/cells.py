@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +22,7 @@ class Cells:
     def __init__(self, data: bytes | memoryview, spans: scan.Spans, runs_on: bool = False) -> None:
         self.data, self.spans = data, spans
         self.runs_on = runs_on  # a cell is the rest of its line, so a comma in it is a separator
+        self._known: tuple[Floats, list[int]] | None = None
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -44,7 +44,7 @@ class Cells:
     def replaced(self, numbers: Floats) -> "Cells":
         """The same rows, with other numbers."""
         cells = Cells(self.data, self.spans)
-        cells.__dict__["_parsed"] = numbers, []
+        cells._known = numbers, []
         return cells
 
     def sample(self) -> list[str]:
@@ -67,8 +67,13 @@ class Cells:
         scan.read_clocks(np.frombuffer(self.data, np.uint8), self.spans, seconds, rests)
         return seconds, rests
 
-    @cached_property
+    @property
     def _parsed(self) -> tuple[Floats, list[int]]:
+        # Python 3.11's `cached_property` would let only one thread parse at a time.
+        self._known = self._known or self._parse()
+        return self._known
+
+    def _parse(self) -> tuple[Floats, list[int]]:
         values, kinds = np.empty(len(self)), np.empty(len(self), np.uint8)
         scan.read_numbers(np.frombuffer(self.data, np.uint8), self.spans, values, kinds)
         unread: list[int] = []

@@ -10,6 +10,7 @@ from stream_drivers.readings import Floats
 
 Bytes = NDArray[np.uint8]
 Spans = NDArray[np.int32]  # the last axis is a cell's start and end
+Text = Any  # `Bytes`, whose items numba treats as plain integers
 Place = Any  # an index into the text, of whichever integer type suits numba
 
 # What a cell held. GROUPED is like 1,234 or 1.234, which its column has to settle.
@@ -22,7 +23,7 @@ _POWERS = 10.0 ** np.arange(64)
 
 
 @kernel
-def count_lines(text: Bytes) -> int:
+def count_lines(text: Text) -> int:
     """The count of lines that are not empty."""
     count = 1
     for at in range(len(text) - 1):
@@ -33,7 +34,7 @@ def count_lines(text: Bytes) -> int:
 
 @kernel
 def find_cells(
-    text: Bytes, separator: int, slots: NDArray[np.int64], runs_on: bool, spans: Spans
+    text: Text, separator: int, slots: NDArray[np.int64], runs_on: bool, spans: Spans
 ) -> int:
     """Fill `spans[slots[column], row]` and return the count of rows.
 
@@ -76,7 +77,7 @@ def _ends_cell(byte: int, other: int) -> bool:
 
 
 @kernel
-def _closing_quote(text: Bytes, opening: Place) -> int:
+def _closing_quote(text: Text, opening: Place) -> int:
     inside = True
     for at in range(opening + 1, min(len(text), opening + _MAX_QUOTED)):
         if text[at] == _QUOTE:
@@ -87,7 +88,7 @@ def _closing_quote(text: Bytes, opening: Place) -> int:
 
 
 @kernel
-def read_numbers(text: Bytes, spans: Spans, values: Floats, kinds: Bytes) -> None:
+def read_numbers(text: Text, spans: Spans, values: Floats, kinds: Bytes) -> None:
     """Each cell's number, or NaN, and its kind. A point and a comma are both decimal marks."""
     for row in range(len(spans)):
         start, end = np.uint64(spans[row, 0]), np.uint64(spans[row, 1])
@@ -113,7 +114,7 @@ def read_numbers(text: Bytes, spans: Spans, values: Floats, kinds: Bytes) -> Non
 
 
 @kernel
-def _number(text: Bytes, at: Place, end: Place) -> tuple[float, int]:
+def _number(text: Text, at: Place, end: Place) -> tuple[float, int]:
     while at < end and _is_padding(text[at]):
         at += 1
     while at < end and _is_padding(text[end - 1]):
@@ -151,7 +152,7 @@ def _is_padding(byte: int) -> bool:
 
 
 @kernel
-def _exponent(text: Bytes, at: Place, end: Place) -> tuple[int, Place]:
+def _exponent(text: Text, at: Place, end: Place) -> tuple[int, Place]:
     sign = -1 if text[at] == _MINUS else 1
     at += text[at] == _MINUS or text[at] == _PLUS
     value = 0
@@ -161,7 +162,7 @@ def _exponent(text: Bytes, at: Place, end: Place) -> tuple[int, Place]:
 
 
 @kernel
-def read_clocks(text: Bytes, spans: Spans, seconds: Floats, rests: NDArray[np.int64]) -> None:
+def read_clocks(text: Text, spans: Spans, seconds: Floats, rests: NDArray[np.int64]) -> None:
     """The `h:mm:ss.f` or `m:ss.f` in each cell, or NaN, and a hash of the rest of the cell.
 
     The rest is the date and zone. It seldom changes, so Python need only read it when it does.
@@ -191,7 +192,7 @@ def read_clocks(text: Bytes, spans: Spans, seconds: Floats, rests: NDArray[np.in
 
 
 @kernel
-def _digits(text: Bytes, at: Place, end: Place) -> tuple[int, Place]:
+def _digits(text: Text, at: Place, end: Place) -> tuple[int, Place]:
     value, start = 0, at
     while at < end and _ZERO <= text[at] <= _NINE:
         if at - start < 18:
@@ -201,5 +202,5 @@ def _digits(text: Bytes, at: Place, end: Place) -> tuple[int, Place]:
 
 
 @kernel
-def _digit_after(text: Bytes, at: Place, end: Place, mark: int) -> bool:
+def _digit_after(text: Text, at: Place, end: Place, mark: int) -> bool:
     return bool(at + 1 < end and text[at] == mark and _ZERO <= text[at + 1] <= _NINE)
