@@ -39,6 +39,10 @@ class Board:
             ride.take(message, tick)
             if resumed and message.session_id in resumed:
                 resumed[message.session_id].append((message, tick))
+        self.wake()
+
+    def wake(self) -> None:
+        """Let all who `wait` go on."""
         self._ticked.set()
         self._ticked.clear()
 

@@ -96,9 +96,10 @@ def _tile(board: Board, athlete: str, ride: Ride, seen: Seen) -> Frame:
 
 def _cues(ride: Ride, now: int, seen: Seen, shows_rhythm: bool) -> Frame:
     """The cue on show, and those to speak: none to a page that has only just come."""
-    cues = [(tick, cue) for tick, cue in ride.cues if shows_rhythm or not cue.private]
+    recent = [(tick, cue) for tick, cue in ride.cues if now - tick < CUE_TICKS]
+    cues = [(tick, cue) for tick, cue in recent if shows_rhythm or not cue.private]
     return {
-        "cue": cues[-1][1] if cues and now - cues[-1][0] < CUE_TICKS else None,
+        "cue": cues[-1][1] if cues else None,
         "say": [cue for tick, cue in cues if seen.tick is not None and tick > seen.tick],
     }
 

@@ -57,6 +57,7 @@ class Dashboard(Output):
         """Give open pages a moment to fetch the summary."""
         if self._called.is_set():
             await asyncio.sleep(LAST_LOOK_S)
+            self.board.wake()
 
     async def _serve(self) -> None:
         """The web server is loaded at the first call, so it costs nothing until then."""

@@ -29,7 +29,7 @@ class Ride:
         self.trace = Series(5)  # t_s, hr_bpm, hr_expected_bpm, power_w, target_power_w
         self.beats = Series(3)  # beat_s, rr_ms, drift_rad_s
         self.odd_beats: deque[OddBeat] = deque(maxlen=30)
-        self.cues: deque[tuple[int, Cue]] = deque(maxlen=20)  # each with its tick
+        self.cues: deque[tuple[int, Cue]] = deque(maxlen=CUE_TICKS)  # each with its tick
         self.plan: PlanState | None = None
         self.profile: tuple[Segment, ...] = ()
         self.totals: Totals | None = None

@@ -1,6 +1,7 @@
 """Rows in time, in bounded memory."""
 
 import math
+import random
 from array import array
 
 import numpy as np
@@ -17,7 +18,8 @@ class Series:
 
     def __init__(self, columns: int) -> None:
         self.values = array("f")
-        self.limit = MAX_ROWS * columns  # of `values`, at which to `thin`
+        # Of `values`, at which to `thin`. It varies, or a whole club would thin on one tick.
+        self.limit = random.randint(MAX_ROWS - 300, MAX_ROWS) * columns
         self._columns = columns
 
     def rows(self, first: int = 0) -> Floats:

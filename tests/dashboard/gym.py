@@ -23,6 +23,13 @@ FLAGS = [
 ]
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 TV = {"viewport": {"width": 1920, "height": 1080}}
+PLAN = b"""
+name: Short
+steps:
+  - {name: Warm up, duration: 1 min, power: 100 W}
+  - {name: Hard, duration: 2 min, power: 280 W, cadence: 90-100}
+  - {name: Recover, power: 90 W, until_recovered: 50%, at_least: 30 s, at_most: 2 min}
+"""
 
 
 @contextlib.contextmanager
@@ -124,3 +131,10 @@ def with_settings(athlete, **fields):
         return structs.replace(config, athletes=config.athletes | {athlete: changed})
 
     return change
+
+
+def sharing_a_bike(config):
+    """A `change` after which the first athlete's trainer and power meter are the club's."""
+    strap, *bike = config.athletes["demo-1"].sensors
+    config = with_settings("demo-1", sensors=(strap,))(config)
+    return structs.replace(config, shared_sensors=tuple(bike))

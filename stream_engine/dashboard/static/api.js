@@ -7,10 +7,10 @@ const LEAST_FRAME_MS = 200; // for a demo that runs faster than real time
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** The answer's JSON; or an error with the engine's own words, and the status if there was one. */
+/** The answer's JSON; or an error with the engine's own words, and the status: 0 if there was no answer. */
 export async function ask(path, options) {
   const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error("The engine is not answering");
+    throw Object.assign(new Error("The engine is not answering"), { status: 0 });
   });
   if (response.ok) return response.json();
   throw Object.assign(new Error(await response.text()), { status: response.status });

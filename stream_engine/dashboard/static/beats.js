@@ -4,6 +4,7 @@ import { Plot, extent, scale } from "./plot.js";
 import { clock } from "./words.js";
 
 const CURVE_POINTS = 80;
+const AHEAD_S = 30;
 const DIAL_S = 120;
 const FAULTS = ["missed", "extra"]; // the sensor's, not the heart's
 
@@ -18,21 +19,20 @@ function curveBpm({ alpha_ms, beta_ms, c, lambda_per_min, phi_per_min, tau_min, 
 export function drawBout(canvas, { bout, beats, trace }) {
   const plot = new Plot(canvas);
   if (!bout || !trace.length) return;
-  const end_s = bout.final ? bout.end_s : Math.max(bout.end_s, trace[trace.length - 1][0]);
-  const span = [bout.start_s, bout.final ? end_s : end_s + 60];
+  const span = [bout.start_s, bout.final ? bout.end_s : trace[trace.length - 1][0] + AHEAD_S];
   const curve = (from, to) =>
     Array.from({ length: CURVE_POINTS + 1 }, (_, index) => from + ((to - from) * index) / CURVE_POINTS)
       .map((t) => [t, curveBpm(bout.params, t)]);
-  const [fitted, ahead] = [curve(span[0], end_s), curve(end_s, span[1])];
-  const [low, high] = extent([...fitted, ...ahead].map(([, bpm]) => bpm), 20);
-  const range = [low - 6, high + 6];
+  const [fitted, ahead] = [curve(span[0], bout.end_s), curve(bout.end_s, span[1])];
+  const seconds = trace.filter(([t]) => t >= span[0] && t <= span[1]);
+  const range = extent([...fitted, ...ahead, ...seconds].map(([, bpm]) => bpm), 30);
   const left = 2.3 * plot.rem;
   const x = scale(span, [left, plot.width]);
   const y = scale(range, [plot.height - 1.3 * plot.rem, 0.4 * plot.rem]);
   const place = (points) => points.map(([t, bpm]) => [x(t), y(bpm)]);
   // A shared screen is sent no beats, so the heart rate of each second stands in.
-  const rates = beats.length ? beats.map(([t, rr_ms]) => [t, 60000 / rr_ms]) : trace;
-  const inView = ([t, bpm]) => t >= span[0] && t <= end_s && bpm >= range[0] && bpm <= range[1];
+  const rates = beats.length ? beats.map(([t, rr_ms]) => [t, 60000 / rr_ms]) : seconds;
+  const inView = ([t, bpm]) => t >= span[0] && t <= span[1] && bpm >= range[0] && bpm <= range[1];
 
   plot.levels(range, y, left, "hr");
   plot.times(span, x, clock);

@@ -24,6 +24,12 @@ export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** Each text that is there in a span of its own, for the style to put in a row or a column. */
+export function writeEach(element, ...texts) {
+  const there = texts.filter(Boolean);
+  if (element.textContent !== there.join("")) element.replaceChildren(...there.map((text) => make("span", {}, text)));
+}
+
 export function mark(element, name, value) {
   if (value == null) delete element.dataset[name];
   else if (element.dataset[name] !== String(value)) element.dataset[name] = value;

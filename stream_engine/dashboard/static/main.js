@@ -39,7 +39,7 @@ async function visit() {
     } catch (error) {
       if (!wanted()) return;
       if (error.status === 401) return lock();
-      if (error instanceof TypeError) console.error(error);
+      if (error.status === undefined) console.error(error); // the page's own fault
       setOffline(true);
       view?.blank();
       await sleep(RETRY_MS);

@@ -79,8 +79,8 @@ export class Plot {
 
   /** Level lines across the plot, each with its value at the left. */
   levels(range, y, left, name) {
-    const most = Math.max(2, Math.abs(y(range[1]) - y(range[0])) / (1.7 * this.rem));
-    for (const value of ticks(range, most, [5, 10, 20, 50, 100, 200, 500, 1000])) {
+    const most = Math.max(2, Math.abs(y(range[1]) - y(range[0])) / (1.5 * this.rem));
+    for (const value of ticks(range, most, [5, 10, 20, 25, 50, 100, 200, 500, 1000])) {
       this.line([[left, y(value)], [this.width, y(value)]], "line", { width: 0.05 });
       this.text(value, [left - 0.4 * this.rem, y(value)], "right", name);
     }

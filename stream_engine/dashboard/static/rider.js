@@ -3,13 +3,13 @@
 import { drawBout, drawDial } from "./beats.js";
 import { drawProfile, drawTrace } from "./charts.js";
 import { addControls } from "./controls.js";
-import { keepRows, make, mark, write } from "./dom.js";
+import { keepRows, make, mark, write, writeEach } from "./dom.js";
 import { say } from "./voice.js";
-import { clock, describeSensor, line, number, phrase, stepName } from "./words.js";
+import { clock, describeSensor, line, number, phrase, span, stepName } from "./words.js";
 
 const LIMITS = {
-  ceiling: "at the trainer's ceiling",
-  cadence: "eased until you spin up",
+  ceiling: "at the ceiling",
+  cadence: "eased: spin up",
   stale_heart_rate: "held: no heart rate",
   irregular_rhythm: "held: uneven beats",
 };
@@ -99,10 +99,9 @@ function showNumbers(parts, { plan, hr_zones_s, power_zones_s }, state) {
   write(parts.power, number(state.power_w));
   write(parts.cadence, number(state.cadence_rpm));
   const aim = phrase("hold ", plan?.target_hr_bpm) || phrase("expected ", state.hr_expected_bpm);
-  write(parts.hrNote, line(aim, phrase("", state.hr_forecast_30s_bpm, " in 30\u00a0s")));
-  write(parts.powerNote, line(phrase("target ", plan?.target_power_w), LIMITS[plan?.limit]));
-  const cadences = [...new Set(plan?.target_cadence_rpm ?? [])].map((rpm) => number(rpm));
-  write(parts.cadenceNote, cadences.length ? `target ${cadences.join("–")}` : "");
+  writeEach(parts.hrNote, aim, phrase("", state.hr_forecast_30s_bpm, " in 30 s"));
+  writeEach(parts.powerNote, phrase("target ", plan?.target_power_w), LIMITS[plan?.limit]);
+  write(parts.cadenceNote, plan?.target_cadence_rpm ? `target ${span(plan.target_cadence_rpm)}` : "");
   for (const [name, zone, times_s] of [["hr", state.hr_zone, hr_zones_s], ["power", state.power_zone, power_zones_s]]) {
     mark(parts[`${name}Card`], "zone", zone);
     write(parts[`${name}Zone`], phrase("Z", zone));
@@ -120,16 +119,16 @@ function showClock(parts, ride, state) {
   write(parts.clockTitle, plan ? stepName(plan) : "Ride time");
   write(parts.clock, time);
   parts.clock.style.setProperty("--letters", Math.max(time.length - 0.5, 3));
-  write(parts.clockNote, plan ? stepNote(plan, state) : "");
+  writeEach(parts.clockNote, ...(plan ? stepNotes(plan, state) : []));
   parts.progress.hidden = !plan;
   if (plan) parts.progress.style.width = `${(100 * plan.step_elapsed_s) / (plan.step_elapsed_s + plan.step_left_s)}%`;
 }
 
-function stepNote({ paused, until_recovered, step, steps }, { recovered_share }) {
-  if (paused) return "paused";
-  if (!until_recovered) return `step ${step} of ${steps}`;
+function stepNotes({ paused, until_recovered, step, steps }, { recovered_share }) {
+  if (paused) return ["paused"];
+  if (!until_recovered) return [`step ${step} of ${steps}`];
   const ready = `ready at ${number(100 * until_recovered)}%`;
-  return line(recovered_share != null && `${number(100 * Math.max(recovered_share, 0))}% recovered`, ready);
+  return [recovered_share != null && `${number(100 * Math.max(recovered_share, 0))}% recovered`, ready];
 }
 
 function showCue({ cue }, ride) {
@@ -149,7 +148,7 @@ function situation({ summary, offline, begun, state, plan, profile, load }) {
   if (!plan) return "Free ride";
   const next = profile[plan.step];
   if (plan.paused || !next) return plan.paused ? "Paused" : "Last step";
-  const power = phrase("", next.start_w == null ? null : next.start_w * plan.intensity, " W");
+  const power = next.start_w != null && `${span([next.start_w, next.end_w].map((w) => w * plan.intensity))} W`;
   const length = next.until_recovered ? "until recovered" : `for ${clock(next.duration_s)}`;
   return `Next: ${power || phrase("hold ", next.hr_bpm, " bpm") || "free ride"} ${length}`;
 }

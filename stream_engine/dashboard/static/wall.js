@@ -26,15 +26,25 @@ export function wallView(parts) {
       const names = [...new Set(plans.map(({ name }) => name))];
       write(parts.count, line(`${frame.riding} riding`, frame.riding > tiles.length && `the first ${tiles.length} are shown`));
       write(parts.planName, names.join(", ") || (tiles.length ? "Free ride" : "Riders appear here as they start"));
+      write(parts.countdown, countdown(plans));
       showControls(plans);
       announcements(tiles).forEach(say);
       draw();
     },
     blank() {
       tiles = tiles.map((tile) => ({ ...tile, state: null, cue: null }));
+      write(parts.countdown, "");
       draw();
     },
   };
+}
+
+/** Of the rider in the middle of the class, as long as most are on the same step. */
+function countdown(plans) {
+  const middle = [...plans].sort((a, b) => a.left_s - b.left_s)[plans.length >> 1];
+  const together = plans.filter(({ name, step }) => name === middle.name && step === middle.step);
+  if (together.length <= plans.length / 2) return "";
+  return middle.paused ? "Paused" : `${clock(middle.step_left_s)} ${stepName(middle)}`;
 }
 
 function makeTile({ id }) {
@@ -61,7 +71,7 @@ function showTile(tile, { name, state, plan, cue, spark_bpm }) {
 
 /** The last minutes of heart rate, as a hill behind the numbers: 60 bpm at the foot, 200 at the top. */
 function spark(newestFirst) {
-  const points = newestFirst.map((bpm, age) => `${60 - (age * 60) / 59},${bpm ? (200 - bpm) / 1.4 : 100}`);
+  const points = newestFirst.map((bpm, age) => (bpm ? `${60 - (age * 60) / 59},${(200 - bpm) / 1.4}` : ""));
   return `M60,100 ${points.join(" ")}V100z`;
 }
 

@@ -18,6 +18,9 @@ export const line = (...parts) => parts.filter(Boolean).join(" · ");
 /** "" for a value that is unknown; otherwise the rounded value between two texts. */
 export const phrase = (before, value, after = "") => (value == null ? "" : before + number(value) + after);
 
+/** "90–100", or "90" if the ends are the same. */
+export const span = (ends) => [...new Set(ends.map((end) => number(end)))].join("–");
+
 export const stepName = (plan) => plan.step_name ?? `Step ${plan.step}`;
 
 const LOW_BATTERY_PERCENT = 15;
