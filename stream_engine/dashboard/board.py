@@ -14,6 +14,7 @@ from stream_engine.store.athlete import AthleteStore
 
 log = logging.getLogger(__name__)
 LONGEST_WAIT_S = 2
+BROKER_FIRST_S = 0.02  # or a class of phones would delay each tick's publishing
 
 
 class Board:
@@ -52,6 +53,7 @@ class Board:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(LONGEST_WAIT_S):
                     await self._ticked.wait()
+            await asyncio.sleep(BROKER_FIRST_S)
 
     def riding(self) -> dict[str, Ride]:
         """The sessions under way, in the config's order."""

@@ -10,7 +10,7 @@ from stream_drivers.readings import Floats
 
 RECENT_ROWS = 1000  # these stay as they came
 OLDER_ROWS = 600  # all before them are averaged down to this many
-MAX_ROWS = 2000
+MAX_ROWS = 2300
 
 
 class Series:

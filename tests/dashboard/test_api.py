@@ -32,9 +32,8 @@ def serving(**options):
         yield gym, client
 
 
-@pytest.mark.parametrize(
-    "headers",
-    [
+def test_by_default_it_answers_its_own_page_on_its_own_machine():
+    strangers = [
         ELSEWHERE,
         {"Host": "localhost.example"},
         {"X-Forwarded-For": "192.0.2.1"},
@@ -42,12 +41,11 @@ def serving(**options):
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
         {"Sec-Fetch-Site": "same-site"},
-    ],
-)
-def test_by_default_it_answers_its_own_page_on_its_own_machine(headers):
+    ]
     with serving() as (gym, client):
-        assert client.get("wall", headers=headers).status_code == 403
-        assert client.post("sensors", json=RELEASE, headers=headers).status_code == 403
+        for headers in strangers:
+            assert client.get("wall", headers=headers).status_code == 403, headers
+            assert client.post("sensors", json=RELEASE, headers=headers).status_code == 403
         assert not gym.live.released
         assert client.post("sensors", json=RELEASE, headers={"Origin": gym.url}).is_success
         assert gym.live.released
@@ -135,9 +133,10 @@ def test_after_a_crash_the_page_has_the_whole_ride_and_its_plan(tmp_path):
     second.clock.tick_s = second.clock.until_s = first.clock.tick_s
     with second, httpx.Client(base_url=second.url, trust_env=False, timeout=60) as client:
         second.ride(5)
+        last_s = int(second.of("state")[-1].t_s)
         while not (frame := client.get("api/riders/demo-1").json())["profile"]:
             time.sleep(0.05)
-    assert [row[0] for row in frame["trace"]] == list(range(int(second.of("state")[-1].t_s) + 1))
+    assert [row[0] for row in frame["trace"]] == list(range(last_s + 1))
     assert (len(frame["profile"]), frame["plan"]["paused"]) == (3, True)
 
 

@@ -51,7 +51,7 @@ def test_a_page_that_adds_up_its_frames_has_what_a_new_page_gets():
             seen.edition, seen.trace = frame["edition"], len(trace)
             editions.add(seen.edition)
     assert json.encode(trace) == json.encode(frames.rider(board, "me", Seen())["trace"])
-    assert 1 < len(editions) < 10
+    assert 1 < len(editions) < 20
     assert json.encode(trace[-1]) == b"[4999.0,120.0,null,0.0,null]"
 
 

@@ -31,8 +31,8 @@ const ODD_BEATS = {
 // Label, field of `state`, unit, decimals, and what to divide by.
 const METRICS = [
   ["Ride time", "t_s"],
-  ["Above expected", "hr_excess_bpm", "bpm"],
-  ["Weighted power", "weighted_power_w", "W"],
+  ["vs expected", "hr_excess_bpm", "bpm"],
+  ["Weighted", "weighted_power_w", "W"],
   ["Intensity", "intensity", "", 2],
   ["Load", "load"],
   ["W′ balance", "w_prime_balance_j", "kJ", 1, 1000],
