@@ -122,6 +122,17 @@ def _allow_for_correlation(row: np.void, guess: Seven) -> None:
     row["count"] = count + SIZE  # the sandwich has allowed for the parameters; σ must not again
 
 
+def stiffened(model: Rows) -> Rows:
+    """The same model, as sure in every direction as in its surest. White noise is so already.
+
+    Its mode stays on the beats, where the priors could lift the true mode off them.
+    """
+    stiff, trust = model.copy(), model["trust"] + model["extra"].max()
+    stiff["count"] *= trust / model["trust"]
+    stiff["trust"], stiff["extra"] = trust, 0
+    return stiff
+
+
 def to_point(params: Seven, sigma_ms: float) -> Floats:
     """The sampler's coordinates."""
     point = np.append(to_free(params), np.log(sigma_ms))

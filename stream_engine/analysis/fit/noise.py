@@ -15,10 +15,10 @@ from stream_engine.kernels.wander import BIN, CANDIDATE, weigh
 # The noise models are every mix of these. Slow wander that is too faint to detect would only
 # widen every interval, so it is either absent or strong.
 POWERS = (0.0, 1.5, 3.0)  # short-term noise grows as this power of the RR interval
-FAST_MEMORIES_S = (4.0, 9.0, 20.0)
-SLOW_MEMORY_S = 120.0
-FAST_RATIOS = (0.0, 0.3, 1.0, 4.0, 100.0)  # of its variance to that of a bin's white noise
-SLOW_RATIOS = (0.0, 0.6, 2.0)  # of its variance to that of the other two
+FAST_MEMORIES_S = (4.0, 8.0, 18.0)
+SLOW_MEMORY_S = 600.0
+FAST_RATIOS = (0.0, 1.0, 4.0, 100.0)  # of its variance to that of a bin's white noise
+SLOW_RATIOS = (0.0, 2.0, 8.0)  # of its variance to that of the other two
 SLOW_ODDS = 0.1  # of each strength of slow wander against none, before the beats are seen
 
 
@@ -51,4 +51,7 @@ def covariance_along(
         scores.append(candidates["log_likelihood"] + np.log(SLOW_ODDS) * (ratios[:, 1] > 0))
         covariances.append(candidates["unit_ms2"][:, None, None] * shapes)
     weights = np.exp(np.concatenate(scores) - np.max(scores))
-    return np.tensordot(weights / weights.sum(), np.concatenate(covariances), 1)
+    # A mean of the deviations: in one of the variances, a few unlikely models would set the width.
+    roots = np.linalg.cholesky(np.concatenate(covariances)[weights > 1e-6])
+    root = np.average(roots, axis=0, weights=weights[weights > 1e-6])
+    return np.asarray(root @ root.T)

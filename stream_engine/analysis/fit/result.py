@@ -47,8 +47,8 @@ class Fit:
 
     @property
     def params(self) -> dict[str, float]:
-        """The most probable curve."""
-        return dict(zip(PARAMS, self.posterior.mode, strict=True))
+        """The best-fitting curve, given the priors."""
+        return dict(zip(PARAMS, self.posterior.best, strict=True))
 
     @cached_property
     def ci95(self) -> dict[str, tuple[float, float]]:
@@ -75,8 +75,8 @@ class Fit:
         return {name: Estimate.of(draws) for name, draws in self.derived_draws.items()}
 
     def curve(self, t_min: Floats) -> Floats:
-        """RR in ms along the most probable curve."""
-        return curve(t_min, self.posterior.mode)
+        """RR in ms along the curve of `params`."""
+        return curve(t_min, self.posterior.best)
 
     def sampled_curves(self, t_min: Floats, count: int = 100) -> Floats:
         """RR in ms by [curve, time], for draws spread evenly over all the chains."""

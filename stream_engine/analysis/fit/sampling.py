@@ -7,7 +7,7 @@ import numpy as np
 
 from stream_drivers.errors import UserError
 from stream_drivers.readings import Floats, Rows
-from stream_engine.analysis.fit.model import from_points, to_point
+from stream_engine.analysis.fit.model import from_points, stiffened, to_point
 from stream_engine.kernels.convergence import diagnose
 from stream_engine.kernels.dual_logistic import PARAMS, Seven, as_params
 from stream_engine.kernels.nuts import CHAIN, MIDDLE, run
@@ -28,7 +28,7 @@ class Posterior:
     ess: dict[str, float]
     divergences: int
     converged: bool
-    mode: Seven  # the most probable curve. The seven medians together may fit less well
+    best: Seven  # the best-fitting curve, given the priors. The seven medians may fit less well
 
     @cached_property
     def curves(self) -> Floats:
@@ -76,7 +76,9 @@ def _summarise(points: Floats, sampler: "_Sampler", least_ess: int) -> Posterior
     for name, chains in draws.items():
         r_hats[name], sizes[name] = diagnose(chains)
     converged = max(r_hats.values()) <= MAX_R_HAT and min(sizes.values()) >= least_ess
-    return Posterior(draws, r_hats, sizes, sampler.divergences, converged, sampler.mode)
+    return Posterior(
+        draws, r_hats, sizes, sampler.divergences, converged, sampler.best(values[..., :7])
+    )
 
 
 class _Sampler:
@@ -87,7 +89,7 @@ class _Sampler:
         self._chain = np.zeros(1, CHAIN)[0]
         mode, root = _laplace(model[0], to_point(guess, model[0]["sigma_scale_ms"] / 3))
         self._chain["centre"], self._chain["root"], self._chain["step"] = mode, root, 0.4
-        self.mode = as_params(from_points(mode)[:7])
+        self._modes = from_points(np.array([_laplace(stiffened(model)[0], mode)[0], mode]))[:, :7]
         self._positions = self._rng.uniform(-2, 2, (chains, SIZE))
 
     @property
@@ -97,6 +99,11 @@ class _Sampler:
     @property
     def gradients(self) -> int:
         return int(self._chain["gradients"])
+
+    def best(self, draws: Floats) -> Seven:
+        """The mode of the stiffened model or, if the draws make that unlikely, the true one."""
+        shares = (draws < self._modes[0]).mean(axis=(0, 1))
+        return as_params(self._modes[int(np.abs(shares - 0.5).max() > 0.46)])
 
     def draw(self, count: int, acceptance: float = 0.0) -> Floats:
         """Points by [chain, draw]. With an `acceptance`, the step is tuned meanwhile."""
