@@ -51,7 +51,7 @@ def peak_examples(ecg, networks):
     return (
         humps[use, 1:],
         is_beat[use] * 1.0,
-        np.full(use.sum(), W["psim"] if ecg.simulated else 1.0),
+        np.where(is_beat[use], W["ppos"], 1) * (W["psim"] if ecg.simulated else 1.0),
     )
 
 
@@ -69,7 +69,7 @@ def shape_examples(ecg, found, networks):
     return judges["with_shape"][use], truth[use], weight[use] * (W["sim"] if ecg.simulated else 1)
 
 
-W = dict(psim=0.5, sim=0.5, pos=1.5, pow=0.3, pdecay=3e-5, sdecay=1e-3, seeds=2)
+W = dict(ppos=2.5, psim=0.5, sim=1, pos=1.5, pow=0.3, pdecay=3e-5, sdecay=3e-4, seeds=3)
 
 
 def fit_peaks(ecgs, networks):

@@ -4,7 +4,7 @@ import math
 
 from stream_drivers.jit import kernel
 from stream_engine.kernels.cycle import Record, clip, soft
-from stream_engine.kernels.ecg_shapes import EXCESS, MURMUR, NOVELTY, SHAPE, UNLIKE
+from stream_engine.kernels.ecg_shapes import EXCESS, MURMUR, NOISINESS, SHAPE, UNLIKE
 from stream_engine.kernels.rows import RECOVERING, VENTRICULAR
 
 TIMING = 28  # features
@@ -64,7 +64,7 @@ def describe_with_shape(judge: Record) -> None:
     for i in range(SHAPE):
         judge.with_shape[i] = shape[i]
     x = judge.with_shape[SHAPE:]
-    x[0], x[1], x[2], x[3] = before[EXCESS], after[EXCESS], after[NOVELTY], after[MURMUR]
+    x[0], x[1], x[2], x[3] = before[EXCESS], after[EXCESS], after[NOISINESS], after[MURMUR]
     x[4] = shape[UNLIKE] - min(before[UNLIKE], after[UNLIKE])
     x[5], x[6] = clip(judge.odds[0], 4.0), clip(judge.odds[1], 4.0)
     x[7] = judge.rhythm.irregular

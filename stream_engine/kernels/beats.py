@@ -16,7 +16,7 @@ from stream_engine.kernels.beat_queue import (
     put,
 )
 from stream_engine.kernels.cycle import Record, calibrate, innovation, record, surprise
-from stream_engine.kernels.ecg_shapes import EXCESS
+from stream_engine.kernels.ecg_shapes import EXCESS, NOISINESS
 from stream_engine.kernels.network import Floats32
 from stream_engine.kernels.odd_beats import (
     DOUBTFUL_SHARE,
@@ -39,6 +39,7 @@ from stream_engine.kernels.smoothing import follow_smoothing
 STALE_S = 5.0  # with no beat, after which nothing more is waited for or said
 FORGET_S = 20.0  # with no beat, after which the rate and the rhythm are learned afresh
 NOISY_SHARE = 0.35  # of the latest intervals being the sensor's faults
+NOISY_ECG = 0.14  # at which beats are still given, but too many are wrong to tell a rhythm
 NO_INTERVALS, WARMING_UP, SMOOTHED, NOISE, REGULAR, IRREGULAR = range(6)
 
 ROW = floats(
@@ -54,6 +55,7 @@ DETECTOR = record(
     ("known_s", "f8"),  # of the latest beat
     ("ecg_from_s", "f8"),  # the span over which an ECG has been coming
     ("ecg_to_s", "f8"),
+    ("noisiness", "f8"),  # of that ECG
     ("odd_count", "i8"),
     ("could_tell", "?"),  # whether it has had enough real intervals for that count to mean much
 )
@@ -83,11 +85,12 @@ def _judge_oldest(detector: Record, networks: Record, known_s: float, out: Recor
             break_chain(judge)
         line_up(queue, judge)
         label = label_by_timing(judge, networks.timing)
+        detector.noisiness = 0
         if queue.from_ecg[at]:
             line_up_shapes(queue, judge)
             label = label_by_shape(judge, networks.shapes, label)
             out.score = max(out.score, math.exp(judge.shapes[1, EXCESS] / 2))
-            judge.smoothing.smoothed = False
+            detector.noisiness, judge.smoothing.smoothed = judge.shapes[2, NOISINESS], False
         elif label == NORMAL:
             follow_smoothing(judge.smoothing, out.rr_ms)
         out.label = learn(judge, label, queue.innovation_rad[at], networks.rhythm)
@@ -131,6 +134,8 @@ def _rhythm(detector: Record, t_s: float) -> int:
             return NO_INTERVALS
         return NOISE if t_s - detector.ecg_from_s > STALE_S else WARMING_UP
     if judge.fault_share > (DOUBTFUL_SHARE if judge.rhythm.irregular else NOISY_SHARE):
+        return NOISE
+    if detector.noisiness > NOISY_ECG:
         return NOISE
     if judge.rhythm.count < WARM_UP:
         return WARMING_UP

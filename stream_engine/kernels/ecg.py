@@ -20,14 +20,23 @@ from stream_engine.kernels.ecg_filter import (
     slot,
     time_of,
 )
-from stream_engine.kernels.ecg_shapes import CENTRE, LENGTH, MURMUR, SHAPE, SHAPES, align, describe
+from stream_engine.kernels.ecg_shapes import (
+    CENTRE,
+    LENGTH,
+    MURMUR,
+    NOISINESS,
+    SHAPE,
+    SHAPES,
+    align,
+    describe,
+)
 from stream_engine.kernels.network import Floats32, predict
 
 LEARN_S = 1.5  # of signal in which the beats' height is found, before the first is given
 FAINTEST = math.log(0.008)  # the least root mean square of a QRS complex, in mV
 CLOSEST_S, LONGEST_S = 0.2, 4.0  # between two beats of one chain
-NOISY, CLEAN = 0.24, 0.14  # the `novelty` at which beats are withheld, and are given again
-HUMP = 15  # features
+NOISY, CLEAN = 0.24, 0.14  # the noisiness at which beats are withheld, and are given again
+HUMP = 17  # features
 READER = record(
     ("filter", FILTER),
     ("shapes", SHAPES),
@@ -37,6 +46,7 @@ READER = record(
     ("floor", "f8"),  # that of the other humps
     ("height", "f8"),  # of the last beat
     ("murmur", "f8"),  # of the highest hump since
+    ("contrast", "f8"),  # by how much the beats usually stand above the troughs before them
     ("likeness", "f8"),  # the beats' usual likeness to the normal one
     ("beat_s", "f8"),
     ("rr_s", "f8"),  # the last interval
@@ -52,13 +62,18 @@ READER = record(
 
 
 @kernel
+def _contrast(f: Record) -> float:
+    return 0.5 * math.log(f.hump / max(f.trough, f.hump / 400))
+
+
+@kernel
 def _describe_hump(reader: Record, height: float, likeness: float) -> None:
     x, since_s = reader.hump, min(reader.hump_s - reader.beat_s, LONGEST_S)
     turns = since_s / reader.cycle_s
     x[0] = clip(height - reader.level, 2.0)
     x[1] = clip(height - reader.floor, 3.0)
     x[2] = clip(height - reader.height, 2.0)
-    x[3] = min(height - height_of(reader.filter.trough), 3.0)
+    x[3] = _contrast(reader.filter)
     x[4] = min(reader.level - reader.floor, 3.0)
     x[5] = likeness
     x[6] = reader.likeness
@@ -68,6 +83,8 @@ def _describe_hump(reader: Record, height: float, likeness: float) -> None:
     x[10] = reader.scatter
     x[11] = min((since_s + reader.rr_s) / reader.cycle_s, 2.5)
     x[12] = min(since_s / reader.rr_s, 1.5)
+    x[15] = reader.shapes.novelty
+    x[16] = reader.contrast
     x[13] = reader.shapes.beat_width
     x[14] = clip(x[13] - reader.shapes.width[reader.shapes.normal], 1.0)
 
@@ -103,7 +120,10 @@ def _follow_beat(reader: Record, height: float, beat: Record) -> None:
         reader.scatter += 0.06 * (abs(early) - reader.scatter)
     describe(reader.shapes, early, reader.shape_features)
     reader.shape_features[MURMUR] = clip(reader.murmur - reader.level, 2.5)
-    reader.noisy = reader.shapes.novelty > (CLEAN if reader.noisy else NOISY)
+    reader.contrast += 0.15 * (_contrast(reader.filter) - reader.contrast)
+    noisiness = reader.shapes.novelty + 0.1 * (1.5 - min(reader.contrast, 2.2))
+    reader.shape_features[NOISINESS] = noisiness
+    reader.noisy = noisiness > (CLEAN if reader.noisy else NOISY)
     reader.level += 0.12 * clip(height - reader.level, 0.7)
     reader.likeness += 0.1 * (reader.hump[5] - reader.likeness)
     reader.height, reader.murmur = height, -math.inf
@@ -137,7 +157,7 @@ def _resume(reader: Record, reading: Record) -> None:
     """Start, or start again after a gap."""
     f, t_s = reader.filter, reading.t_s - reading.age_s
     if f.read_s < reader.learned_s or t_s - f.read_s > 30:
-        reader.learned_s, reader.level = t_s + LEARN_S, FAINTEST
+        reader.learned_s, reader.level, reader.contrast = t_s + LEARN_S, FAINTEST, 2
     restart(f, t_s, reading.value)
     reader.chained = False
     reader.cycle_s, reader.rr_s = reader.cycle_s or 0.8, reader.rr_s or 0.8

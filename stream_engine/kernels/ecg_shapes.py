@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from stream_drivers.jit import kernel, vector_kernel
-from stream_engine.kernels.cycle import Record, clip, record
+from stream_engine.kernels.cycle import Record, clip, record, soft
 from stream_engine.kernels.ecg_filter import strip_from
 from stream_engine.kernels.network import Floats32
 
@@ -17,8 +17,8 @@ LENGTH, CENTRE = 64, 36  # samples in a beat, and the one at its peak
 P_WAVE, QRS, T_WAVE, END = 6, 22, 46, 54  # where its parts begin, and where the QRS complex ends
 SLIDE = 2  # samples by which a beat may be moved to fit the normal template
 ALIKE = 0.1  # the greatest `difference` of a beat from its own template
-SHAPE = 22  # features
-UNLIKE, EXCESS, NOVELTY, MURMUR = range(4)  # those that are also read by name
+SHAPE = 25  # features
+UNLIKE, EXCESS, NOISINESS, MURMUR = range(4)  # those that are also read by name
 # Weights that give a beat's level over its QRS complex, and its slope from end to end.
 RAMP = np.arange(LENGTH, dtype=np.float32) - np.float32((QRS + END - 1) / 2)
 LEVEL = (np.abs(RAMP) < (END - QRS) / 2).astype(np.float32) / (END - QRS)
@@ -33,7 +33,10 @@ SHAPES = record(
     ("count", "f8", TEMPLATES),  # of its beats, fading
     ("early", "f8", TEMPLATES),  # the mean log of its beats' intervals over the usual interval
     ("p_wave", "f8", TEMPLATES),  # how steadily a P wave comes before them
+    ("entry", "f8", TEMPLATES),  # how far from on time its beats come, after another shape
     ("normal", "i8"),
+    ("last", "i8"),  # the template of the last beat
+    ("streak", "f8"),  # its beats in a row
     ("usual", "f8"),  # the log of a normal beat's usual `difference`
     ("novelty", "f8"),  # how unlike any template the latest beats are
 )
@@ -141,6 +144,10 @@ def _blend(shapes: Record, own: int, early: float, width: float) -> None:
     """Move a template towards the beat."""
     template, beat = shapes.templates[own], shapes.beat
     steady = _compare(beat[P_WAVE:QRS], template[P_WAVE:QRS])[0] if shapes.count[own] else 0
+    if own != shapes.last or not shapes.count[own]:
+        shapes.entry[own] += (0.3 if shapes.count[own] else 1) * (abs(early) - shapes.entry[own])
+        shapes.last, shapes.streak = own, 0
+    shapes.streak += 1
     shapes.count[own] += 1
     gain = max(1 / shapes.count[own], 0.06)
     for i in range(len(template)):
@@ -178,7 +185,7 @@ def _rarest(shapes: Record) -> int:
 
 @kernel
 def describe(shapes: Record, early: float, x: Floats32) -> None:
-    """Add the beat to a template, and write its features into `x`, but for `MURMUR`."""
+    """Add the beat to a template, and write its features into `x`, but for `NOISINESS` and `MURMUR`."""
     beat, size, width = shapes.beat, shapes.beat_size, shapes.beat_width
     own, least = _nearest(shapes, size)
     shapes.novelty += 0.15 * (min(least, 0.4) - shapes.novelty)
@@ -199,7 +206,6 @@ def describe(shapes: Record, early: float, x: Floats32) -> None:
     log_difference = math.log(difference + 0.004)
     x[UNLIKE] = log_difference
     x[EXCESS] = log_difference - shapes.usual
-    x[NOVELTY] = math.sqrt(shapes.novelty)
     if own == n:
         shapes.usual += max(0.05, 1 / shapes.count[n]) * x[EXCESS]
     x[4] = math.sqrt(max(1 - product / math.sqrt(size * normal_size), 0))
@@ -221,4 +227,7 @@ def describe(shapes: Record, early: float, x: Floats32) -> None:
     x[18] = x[17] * (x[17] - x[16])
     x[19] = x[17] * (1 if own == n else _compare(template[P_WAVE:QRS], normal[P_WAVE:QRS])[0])
     x[21], distance = _compare(beat[T_WAVE:-2], normal[T_WAVE:-2])
+    x[22] = soft(shapes.entry[own], 0.1) * (own != n)
+    x[23] = soft(shapes.streak, 8.0) * (own != n)
+    x[24] = shapes.p_wave[own]
     x[20] = math.log(distance / normal_size + 0.001)
