@@ -30,6 +30,11 @@ TRAINING_EVERY_S = 10
 MAX_STEP_S = 31 * 86400  # a longer step is a date given as session time, or the like
 
 
+def as_text(path: str) -> str:
+    """A file's name need not be Unicode, but a message must be."""
+    return path.encode(errors="replace").decode()
+
+
 class Start(Struct, frozen=True, kw_only=True):
     """All that a session knows before its first reading."""
 
@@ -50,7 +55,7 @@ class Start(Struct, frozen=True, kw_only=True):
         return structs.replace(
             self,
             session_id=hashlib.sha256(ascii(beginning).encode()).hexdigest()[:16],
-            source=activity.source,
+            source=as_text(activity.source),
             sport=activity.sport,
             start_unix_s=activity.start_unix_s,
             hold_s=FILE_HOLD_S,
@@ -62,6 +67,8 @@ class Session:
     """Feed it readings, advance it, and close it. Only messages of `kinds` are made."""
 
     def __init__(self, start: Start | None = None, kinds: Collection[str] = KINDS) -> None:
+        if unknown := {*kinds} - {*KINDS}:
+            raise UserError(f"no kind {min(unknown)!r}; give a list of {', '.join(KINDS)}")
         self.start = start = start or Start()
         self.start_unix_s = start.start_unix_s  # set it again when the wall clock steps
         self.intake = Intake(start.hold_s, start.ecg_hz)

@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from stream_drivers.errors import UserError
 from stream_drivers.readings import Sport
 from stream_engine.settings.coaching import Thresholds
-from stream_engine.store.athlete import SPORTS, AthleteStore
+from stream_engine.store.athlete import SPORTS
 from stream_engine.store.past import PastSession
-from stream_engine.store.private import make_folder
 
 Change = Literal["lower_hr", "higher_hr"]
 MIN_SESSIONS = 10  # before the day-to-day scatter is known well enough to judge a change
@@ -74,37 +71,6 @@ def changes(hr_bpm: Sequence[float]) -> dict[int, Change]:
         if detector.drift_detected:
             found[place], first = "lower_hr" if value < level else "higher_hr", place + 1
     return found
-
-
-def named(store: AthleteStore, key: str) -> PastSession:
-    """The one session whose key begins so."""
-    found = [past for past in store.sessions() if key and past.key.startswith(key.lower())]
-    if len(found) != 1:
-        raise UserError(f"{len(found)} sessions of {store.athlete} have a key that begins {key!r}")
-    return found[0]
-
-
-def erase(store: AthleteStore, past: PastSession) -> None:
-    """With its recording, if the engine made it. An imported file is left where it is."""
-    if recording := _own_recording(store, past):
-        recording.unlink()
-    store.erase(past.key)
-
-
-def give(store: AthleteStore, past: PastSession, to: AthleteStore) -> None:
-    """The other athlete has it before this one loses it."""
-    recording = _own_recording(store, past)
-    moved = to.recordings / recording.name if recording else None
-    to.learn(structs.replace(past, source=str(moved or past.source)))
-    if recording and moved:
-        make_folder(moved.parent)
-        recording.replace(moved)
-    store.erase(past.key)
-
-
-def _own_recording(store: AthleteStore, past: PastSession) -> Path | None:
-    path = store.recordings / Path(past.source).name
-    return path if path.is_file() else None
 
 
 def _usual_power_w(sessions: Sequence[PastSession]) -> float | None:

@@ -1,6 +1,5 @@
 """`stream-engine history`."""
 
-import contextlib
 import logging
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,9 +41,26 @@ def command(
         raise UserError("choose one of --json and --csv")
     if bool(give) != bool(to) or to == athlete:
         raise UserError("--give KEY goes with --to and another athlete's ID")
-    store = AthleteStore(load(config_file).data_path(data_dir), athlete)
-    if exclude or include or give or erase:
-        _change(store, exclude, include, give, to, erase)
+    keys = [key for key in (exclude, include, give, erase) if key]
+    if len(keys) > 1:
+        raise UserError("change one session at a time")
+    config = load(config_file)
+    store = AthleteStore(config.data_path(data_dir), athlete)
+    if keys:
+        from stream_engine.pipeline import amend
+
+        past = amend.named(store, *keys)
+        try:
+            with store.writing():
+                if erase:
+                    amend.erase(store, past, config.export_dir)
+                elif to:
+                    with AthleteStore(store.folder.parent, to).writing() as other:
+                        amend.give(store, past, other, config.export_dir)
+                else:
+                    store.exclude(past.key, bool(exclude))
+        except OSError as error:
+            raise UserError(f"{error.filename or store.folder}: {error.strerror}") from None
     entries = history.entries(store.sessions(), reference_power)
     if as_json:
         print(json.encode(entries).decode())
@@ -57,26 +73,6 @@ def command(
         log.info(
             "No sessions in %s yet: ride, or `stream-engine replay --learn FILE`", store.folder
         )
-
-
-def _change(store: "AthleteStore", *keys: str | None) -> None:
-    from stream_engine.analysis import history
-    from stream_engine.store.athlete import AthleteStore
-
-    exclude, include, give, to, erase = keys
-    named = {key: history.named(store, key) for key in (exclude, include, give, erase) if key}
-    if len(named) > 1:
-        raise UserError("change one session at a time")
-    with contextlib.ExitStack() as held:
-        held.enter_context(store.writing())
-        (past,) = named.values()
-        if erase:
-            history.erase(store, past)
-        elif to:
-            other = held.enter_context(AthleteStore(store.folder.parent, to).writing())
-            history.give(store, past, other)
-        else:
-            store.exclude(past.key, bool(exclude))
 
 
 def _suggest(store: "AthleteStore") -> None:

@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterator
 from typing import Annotated
 
 import typer
-from stream_drivers.files import Hints, Source, find
 
 from stream_drivers.errors import UserError
+from stream_drivers.files import Hints, Source, find
 from stream_engine.cli import options
 from stream_engine.cli.hints import with_hints
 
 log = logging.getLogger(__name__)
 PREFIX = "stream-engine-replay"
+INTERRUPTED = 130  # the status that a shell gives for Ctrl-C
 
 
 @with_hints
@@ -51,10 +52,12 @@ def command(
         raise UserError("--cluster runs files side by side, so it takes no --learn or --speed")
     config, kinds = load(config_file), options.kinds(only)
     settings = config.athlete(athlete or "me")
-    sources, unfound = _sources(files)
+    sources, unfound = _sources(files, hints)
 
     async def main(stop: asyncio.Event) -> int:
-        outputs: list[Output] = [JsonLines(kinds, stop.set) if jsonl else SummaryLines()]
+        # A reader that has seen enough, such as `head`, does not end the learning.
+        lines = JsonLines(kinds, (lambda: None) if learn else stop.set)
+        outputs: list[Output] = [lines if jsonl else SummaryLines()]
         if broker and (to := config.broker_settings(broker, prefix)):
             from stream_engine.outputs.mqtt import Publisher
 
@@ -71,17 +74,22 @@ def command(
             await replay.run(sources)
         if broker and publisher.undelivered:
             raise UserError(f"{publisher.undelivered} messages did not reach the broker")
-        return replay.refused
+        if replay.refused + unfound:
+            return 1
+        # To stop a paced replay, or to stop reading, is the usual way to end it.
+        if replay.done < len(sources) and (learn or not (speed or lines.closed)):
+            log.warning("Stopped after %d of %d files.", replay.done, len(sources))
+            return INTERRUPTED
+        return 0
 
-    if run_until_stopped(main) + unfound:
-        raise typer.Exit(1)
+    raise typer.Exit(run_until_stopped(main))
 
 
-def _sources(paths: list[str]) -> tuple[list[Source], int]:
+def _sources(paths: list[str], hints: Hints) -> tuple[list[Source], int]:
     sources, unfound = [], 0
     for path in paths:
         try:
-            sources += find(path)
+            sources += find(path, hints)
         except UserError as error:
             log.error("%s", error)
             unfound += 1

@@ -5,6 +5,7 @@ import numpy as np
 from stream_drivers.jit import kernel
 from stream_drivers.readings import Rows
 
+OLDEST_S = 1e9  # so that an age fits its 32 bits
 CURSOR = np.dtype([("head", "i8"), ("size", "i8")])
 
 
@@ -19,7 +20,7 @@ def put(ring: Rows, cursor: Rows, readings: Rows, done_s: float) -> bool:
         return False
     for reading in readings:
         t_s = done_s + 1e-3 if reading.t_s <= done_s else reading.t_s
-        if not np.isfinite(reading.t_s + reading.age_s):
+        if not (np.isfinite(reading.t_s + reading.age_s) and t_s - reading.t_s < OLDEST_S):
             continue
         i = at.head + at.size
         while i > at.head and ring[(i - 1) & mask].t_s > t_s:

@@ -9,6 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Collection, Sequence
 
+from stream_drivers.errors import UserError
 from stream_engine.messages import KINDS, Message, State, Training
 from stream_engine.outputs.base import Output
 
@@ -75,7 +76,7 @@ class Threaded(MessageQueue):
 
     def __init__(self, output: Output) -> None:
         super().__init__(output.kinds)
-        self._output = output
+        self._output, self._failed = output, False
         self._idle = asyncio.Event()
         self._idle.set()
 
@@ -85,6 +86,10 @@ class Threaded(MessageQueue):
         def put(messages: list[Message]) -> None:
             try:
                 self._output.put(messages)
+            except UserError as error:  # such as a full disk, which must not end a ride
+                if not self._failed:
+                    log.error("%s", error)
+                self._failed = True
             finally:
                 with contextlib.suppress(RuntimeError):  # the loop has closed meanwhile
                     loop.call_soon_threadsafe(self._idle.set)

@@ -97,7 +97,7 @@ class SummaryLines(Output):
             if isinstance(message, Opening):
                 self._source = printable(message.source)
             elif isinstance(message, Summary):
-                print(f"{self._source}: {describe(message)}")
+                write_out(f"{self._source}: {describe(message)}\n".encode())
 
 
 class EventLines(Output):

@@ -6,7 +6,8 @@ import os
 from collections.abc import AsyncGenerator, Collection, Iterator
 from pathlib import Path
 
-from stream_drivers.files import Hints, Source
+from stream_drivers.errors import UserError
+from stream_drivers.files import Hints, find
 from stream_engine.messages import KINDS, Message
 from stream_engine.outputs.queue import MessageQueue
 from stream_engine.pipeline.live import Live
@@ -25,8 +26,10 @@ def replay(
     config: AnyPath | None = None,
     hints: Hints | None = None,
 ) -> Iterator[Message]:
-    """The messages of one file, as `stream-engine replay` gives them. It stores nothing."""
-    source = Source(os.fspath(path), os.fspath(path))
+    """The messages of one session, as `stream-engine replay` gives them. It stores nothing."""
+    source, *others = find(path)
+    if others:
+        raise UserError(f"{path}: holds {len(others) + 1:,} sessions; `tables` reads many")
     terms = Terms.of(load(_path(config)), athlete, _path(data_dir), hints or Hints(), kinds)
     take = begin(source, read(source, terms.hints), terms)
     for messages in take.blocks():

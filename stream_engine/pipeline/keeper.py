@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from stream_engine.pipeline.take import past_of
 from stream_engine.session import Session
 from stream_engine.settings.config import Config
 from stream_engine.store.athlete import AthleteStore
-from stream_engine.store.private import make_folder
+from stream_engine.store.private import make_folder, write_atomically
 from stream_engine.store.recording import Head, Player, Recorder, Recording
 
 log = logging.getLogger(__name__)
@@ -33,15 +33,18 @@ class Kept:
     recorder: Recorder
     laps_s: list[float] = field(default_factory=list)
     marked: bool = False
+    delayed: bool = False
 
     def note_laps(self, messages: Sequence[Message]) -> None:
         self.laps_s += [message.t_s for message in messages if type(message) is Step]
 
 
 class Keeper:
-    def __init__(self, config: Config, outputs: Sequence[Output]) -> None:
+    def __init__(
+        self, config: Config, outputs: Sequence[Output], stores: Collection[AthleteStore]
+    ) -> None:
         self.trouble: str | None = None
-        self._config, self._outputs = config, outputs
+        self._config, self._outputs, self._stores = config, outputs, stores
         self._recording: list[Kept] = []
         self._ended: list[Kept] = []
         self._synced_s = 0.0
@@ -89,11 +92,13 @@ class Keeper:
         self._ticked.set()
 
     async def keep_up(self) -> None:
-        """In place of `ticked` when faster than real time, so that a kill loses no more ticks."""
+        """In place of `ticked` when faster than real time, so that the disk keeps pace with the ticks."""
         if self._recording:
             await self.write()
             for output in self._outputs:
                 await output.save()
+        if not all(kept.delayed for kept in self._ended):
+            await self.finish()
 
     async def keep_writing(self) -> None:
         while await self._ticked.wait():
@@ -127,6 +132,8 @@ class Keeper:
     async def finish(self) -> None:
         """Learn and export each ended session. What fails is tried again later."""
         async with self._finishing:
+            if days := self._config.retention_days:  # first, as the disk may be full
+                await asyncio.to_thread(self._expire, days)
             for kept in [*self._ended]:
                 for output in self._outputs:
                     await output.save()  # the mark goes only once the summary is safe
@@ -134,7 +141,10 @@ class Keeper:
                     await asyncio.to_thread(self._finish, kept)
                     self._ended.remove(kept)
                 except OSError as error:
-                    log.error("Cannot learn %s yet: %s", kept.recorder.path, error.strerror)
+                    if not kept.delayed:
+                        where = error.filename or kept.recorder.path
+                        log.error("Cannot learn or export yet: %s: %s", where, error.strerror)
+                    kept.delayed = True
 
     def close(self) -> None:
         for kept in self._recording:
@@ -176,18 +186,22 @@ class Keeper:
         except Exception:  # or the gateway would meet the same fault at every start
             log.exception("Cannot learn %s, which is kept", path)
         path.with_suffix(OPEN).unlink(missing_ok=True)
-        if days := self._config.retention_days:
-            for old in path.parent.glob("*.rec"):
-                expired = time.time() - old.stat().st_mtime > days * 86400
-                if expired and not old.with_suffix(OPEN).exists():
-                    old.unlink()
+
+    def _expire(self, days: float) -> None:
+        for store in self._stores:
+            for old in store.recordings.glob("*.rec"):
+                with contextlib.suppress(OSError):  # it is tried again
+                    expired = time.time() - old.stat().st_mtime > days * 86400
+                    if expired and not old.with_suffix(OPEN).exists():
+                        old.unlink()
 
     def _export(self, recording: Recording, kept: Kept) -> None:
         if not self._config.export_dir:
             return
-        from stream_engine.outputs.export import export
+        from stream_engine.outputs.export import fit
+        from stream_engine.outputs.export.contents import Contents
 
         path = Path(self._config.export_dir, f"{kept.store.athlete}-{kept.recorder.path.stem}.fit")
         if not path.exists():
-            make_folder(path.parent)
-            export(recording.activity(str(path), idle_tail=False), path, laps_s=kept.laps_s)
+            activity = recording.activity(str(path), idle_tail=False)
+            write_atomically(path, fit.encode(Contents.of(activity, kept.laps_s)))

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from stream_drivers.gatt.receiver import Receiver, SensorChange
 from stream_drivers.readings import Reading
-from stream_drivers.rig import Rig
+from stream_drivers.rig import REST_S, Rig
 from stream_engine.messages import Message, Sensor
 from stream_engine.messages.coaching import Command
 from stream_engine.models.memory import Memory
 from stream_engine.pipeline.clock import Clock
 from stream_engine.pipeline.keeper import Keeper, Kept
 from stream_engine.pipeline.presence import Presence
+from stream_engine.pipeline.reins import Reins
 from stream_engine.session import Session, Start
 from stream_engine.settings.athlete import AthleteSettings, SensorSettings
 from stream_engine.store.athlete import AthleteStore
@@ -21,6 +22,7 @@ from stream_engine.store.recording import End, Head, Player, Recording, Tick
 ECG_HZ = 130.0
 ACTIVE_S = 5  # a sign of life counts for this long
 PUT_AWAY_S = 3600  # of silence, after which a strap is no longer taken to be lying about
+MAX_SESSION_S = 30 * 3600  # then another begins, so that a recording stays readable on a Pi
 MAX_COMMANDS = 16  # in one second
 MAX_READINGS = 8000
 
@@ -55,7 +57,9 @@ class Lane:
         self._origin_s = 0
         self._commands: list[Command] = []
         self._commands_lapse_s = math.inf
-        self._trainer_w: float | None = None
+        self._reins = Reins(venue.rig)
+        for address in self.sensors:
+            self._reins.add(address)
 
     def command(self, command: Command, lapses: bool = True) -> None:
         """Obey at the next tick; with no session, at the start of one that comes soon enough."""
@@ -66,30 +70,35 @@ class Lane:
     def add(self, sensor: SensorSettings) -> None:
         self.sensors[sensor.address] = sensor
         self.receiver.add(sensor)
-        self._trainer_w = None
+        self._reins.add(sensor.address)
 
     def remove(self, address: str) -> None:
         del self.sensors[address]
         self.readings += self.receiver.remove(address)
-        self._venue.rig.set_power(address, None)
+        self._reins.remove(address)
+        self._venue.rig.set_ecg(address, False)
 
     def tick(self, now_s: int, unix_offset_s: float) -> list[Message]:
         readings, self.readings = self.readings[:MAX_READINGS], []
         changes, self.receiver.changes = self.receiver.changes, []
-        presence = self._presence
-        if now_s - presence.heard_s > PUT_AWAY_S:
-            self.idle_since_s = None
+        presence, idle_limit_s = self._presence, self._venue.idle_limit_s
+        silent_s, idle_s = now_s - presence.heard_s, now_s - max(presence.seen_s, self._origin_s)
         presence.take(readings, now_s)
+        messages: list[Message] = []
+        if self.player and (idle_s > idle_limit_s or now_s - self._origin_s > MAX_SESSION_S):
+            messages = self.end(idle=idle_s > idle_limit_s)
+            if idle_s > idle_limit_s and presence.seen_s < now_s:
+                presence.forget_trust()
+                self._rest(now_s)
+        elif silent_s > PUT_AWAY_S:
+            self.idle_since_s = None
         if not self.player:
             if now_s != (presence.heard_s if self.idle_since_s is None else presence.seen_s):
-                self._doze(now_s)
-                return []
+                self._doze(now_s, silent_s)
+                return messages
             self._begin(now_s, unix_offset_s)
             changes = self.receiver.statuses()
-        messages = self._play(self._tick(now_s, unix_offset_s, readings, changes))
-        if now_s - max(presence.seen_s, self._origin_s) >= self._venue.idle_limit_s:
-            messages += self.end(idle=True)
-        return messages
+        return messages + self._play(self._tick(now_s, unix_offset_s, readings, changes))
 
     def end(self, idle: bool) -> list[Message]:
         if not self.player:
@@ -98,11 +107,8 @@ class Lane:
         if self._kept:
             self._kept.recorder.add(End(idle))
         self.player = self._kept = None
-        self._set_trainer(None)
+        self._reins.let_go()
         self._set_ecg(False)
-        if idle:
-            self._presence.forget_trust()
-            self._rest(self._venue.clock.tick_s)
         return messages
 
     def recover(self) -> list[Message]:
@@ -171,25 +177,22 @@ class Lane:
         if self._kept:
             self._kept.recorder.add(tick)
             self._kept.note_laps(messages)
-        self._set_trainer(self.player.session.coach.trainer_power_w)
+        self._reins.follow(self.player.session.coach, tick)
         return messages
 
-    def _doze(self, now_s: int) -> None:
+    def _doze(self, now_s: int, silent_s: float) -> None:
         """A sensor that goes on talking to nobody is given another chance to fall asleep."""
-        due = self.idle_since_s is not None and now_s - self.idle_since_s > self._venue.idle_limit_s
-        if due and self._presence.heard_s == now_s:
+        if self.idle_since_s is None or self._presence.heard_s < now_s:
+            return
+        if silent_s > 2 * REST_S:  # it has just woken: most likely on somebody's chest
+            self.idle_since_s = now_s
+        elif now_s - self.idle_since_s > self._venue.idle_limit_s:
             self._rest(now_s)
 
     def _rest(self, now_s: int) -> None:
         self.idle_since_s = now_s
         for sensor in self.settings.sensors:
             self._venue.rig.rest(sensor.address)
-
-    def _set_trainer(self, power_w: float | None) -> None:
-        if power_w != self._trainer_w:
-            self._trainer_w = power_w
-            for address in self.sensors:
-                self._venue.rig.set_power(address, power_w)
 
     def _set_ecg(self, on: bool) -> None:
         for sensor in self.sensors.values():

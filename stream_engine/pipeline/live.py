@@ -43,8 +43,8 @@ class Live:
         self.outputs: list[Output] = []
         self.released = False
         self._rig, self.clock = rig, clock
-        self._keeper = Keeper(config, self.outputs)
         self._stores = {a: AthleteStore(data_dir, a) for a in config.athletes} if data_dir else {}
+        self._keeper = Keeper(config, self.outputs, self._stores.values())
         venue = Venue(rig, clock, self._keeper, source, config.idle_limit_s)
         self.lanes = {
             athlete: Lane(athlete, settings, self._stores.get(athlete), venue)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import logging
+import math
 import os
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
@@ -49,6 +50,7 @@ class Replay:
     ahead: int = CORES  # files in hand at once
     on_file: Callable[[], None] = lambda: None
     refused: int = 0
+    done: int = 0  # files that were not cut short by `stop`
 
     async def run(self, sources: Sequence[Source]) -> None:
         with contextlib.ExitStack() as self._held:
@@ -80,6 +82,10 @@ class Replay:
                 if source.named or not isinstance(error, NoWorkout):
                     log.error("%s", error)
                     self.refused += 1
+            except Exception as error:  # a fault of ours, which must not cost the other files
+                log.error("%s", source.blamed(UserError(f"failed in the engine: {error!r}")))
+                self.refused += 1
+            self.done += not self.stop.is_set()
             self.on_file()
 
     async def _send_whole(self, source: Source, played: Played) -> None:
@@ -93,9 +99,8 @@ class Replay:
         take = begin(source, content, self._terms_now(self.terms.athlete or recorded))
         _warn(source, take.warnings)
         began_s = asyncio.get_running_loop().time()
-        for messages in take.blocks(
-            min(int(self.speed / 50) + 1, BLOCK_S) if self.speed else BLOCK_S
-        ):
+        step_s = int(min((self.speed or math.inf) / 50 + 1, BLOCK_S))
+        for messages in take.blocks(step_s):
             due_s = began_s + take.session.t_s / self.speed if self.speed else 0
             await sleep_until(due_s, self.stop)
             await self._send(messages)
@@ -109,24 +114,42 @@ class Replay:
     async def _send(self, messages: list[Message]) -> None:
         for output in self.outputs:
             await output.wait_for_room()
-            output.put(messages)
+            with self._needed_by_all():
+                output.put(messages)
+
+    @contextlib.contextmanager
+    def _needed_by_all(self) -> Iterator[None]:
+        """What fails here would fail for each later file too, so it ends the replay."""
+        try:
+            yield
+        except UserError:
+            self.stop.set()
+            raise
 
     def _learn(self, source: Source, take: Take) -> None:
-        store = self._store(take.session.start.athlete)
-        try:
-            if (past := take.past()) and (same := store.learn(past)):
-                log.info("%s: already learned, as %s", source.name, same.source)
-        except OSError as error:
-            raise UserError(f"{source.name}: cannot store it: {error.strerror}") from None
+        store, past = self._store(take.session.start.athlete), take.past()
+        if not past:
+            _warn(source, ["not learned: nobody rode, or wore the strap"])
+        elif store.disowned(past.key) and not source.named:
+            _warn(source, ["not learned: it was erased or given away. Name the file to learn it"])
+        else:
+            with self._needed_by_all():
+                try:
+                    same = store.learn(past)
+                except OSError as error:
+                    raise source.blamed(UserError(f"cannot store it: {error.strerror}")) from None
+            if same:
+                _warn(source, [f"already learned, as {same.source}"])
 
     def _terms_now(self, athlete: str | None) -> Terms:
         return dataclasses.replace(self.terms, memories=self._store(athlete or "me").memories())
 
     def _store(self, athlete: str) -> AthleteStore:
         if athlete not in self._stores:
-            store = AthleteStore(self.data_dir, athlete)
-            if self.learn:
-                self._held.enter_context(store.writing())
+            with self._needed_by_all():
+                store = AthleteStore(self.data_dir, athlete)
+                if self.learn:
+                    self._held.enter_context(store.writing())
             self._stores[athlete] = store
         return self._stores[athlete]
 
@@ -143,4 +166,4 @@ def _ahead(futures: Iterator[Future[T]], count: int) -> Iterator[Future[T]]:
 
 def _warn(source: Source, warnings: Sequence[str]) -> None:
     for warning in warnings:
-        log.warning("%s: %s", source.name, warning)
+        log.warning("%s", source.blamed(UserError(warning)))

@@ -11,7 +11,7 @@ from stream_drivers.readings import Activity, Sport
 from stream_engine.kernels.rows import BLOCK_S
 from stream_engine.messages import KINDS, Message
 from stream_engine.models.memory import Memory
-from stream_engine.session import Session, Start
+from stream_engine.session import Session, Start, as_text
 from stream_engine.settings.athlete import AthleteSettings
 from stream_engine.settings.config import Config
 from stream_engine.store.athlete import AthleteStore
@@ -89,14 +89,16 @@ Take = FileTake | RecordingTake
 
 
 def read(source: Source, hints: Hints) -> Activity | Recording:
-    return Recording.read(Path(source.name)) if is_recording(source) else source.read(hints)
+    return Recording.of(source) if is_recording(source) else source.read(hints)
 
 
 def begin(source: Source, content: Activity | Recording, terms: Terms) -> Take:
     if isinstance(content, Activity):
         return FileTake(content, terms.start(content), terms.kinds)
     start = content.head.start
-    start = structs.replace(start, source=source.name, athlete=terms.athlete or start.athlete)
+    start = structs.replace(
+        start, source=as_text(source.name), athlete=terms.athlete or start.athlete
+    )
     return RecordingTake(content, start, terms.kinds)
 
 
@@ -107,4 +109,4 @@ def past_of(recording: Recording, source: str) -> PastSession | None:
     activity = recording.activity(source, idle_tail=False)
     session = Session(structs.replace(recording.head.start, coached=False), kinds=())
     list(session.play(activity))
-    return PastSession.of(activity, session)
+    return structs.replace(PastSession.of(activity, session), live_ids=(session.start.session_id,))

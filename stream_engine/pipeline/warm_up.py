@@ -3,6 +3,7 @@
 import numpy as np
 
 from stream_drivers.readings import Channel, Reading
+from stream_engine.kernels.likeness import least_distance
 from stream_engine.session import Session, Start
 
 
@@ -17,3 +18,4 @@ def warm_up(ecg: bool) -> None:
     session.bouts.seconds_until_recovered(0.5)
     session.close()
     session.lesson()
+    least_distance(*[np.frombuffer(b"1", np.uint8)] * 2, 0, 0, 1)

@@ -75,14 +75,21 @@ class AthleteStore:
         return sorted(self._index().values(), key=lambda past: past.order)
 
     def learn(self, past: PastSession) -> PastSession | None:
-        """Keep the session; or return the record of the same ride that is already here."""
-        same = next((known for known in self._index().values() if past.is_same_ride(known)), None)
-        if same and (same.excluded or not past.tells_more_than(same)):
-            return same
+        """Keep the session; or return the record of the same ride that is already here.
+
+        One record can replace several, as a gateway's does an app's warm-up and race.
+        """
+        same = [known for known in self._index().values() if past.is_same_ride(known)]
+        for known in same:
+            if known.excluded or not past.tells_more_than(known):
+                if {*past.live_ids} - {*known.live_ids}:
+                    self.put(_with_live_ids(known, [past]))
+                return known
         model = self._model(past.sport)
-        self.put(past)
-        if same and same.key != past.key:
-            self.erase(same.key)
+        self.put(_with_live_ids(past, same))
+        self._disowned_path(past.key).unlink(missing_ok=True)
+        for key in {known.key for known in same} - {past.key}:
+            self._remove(key)
         if not past.excluded:
             memory = model.memory.learn(past.lesson)
             self._models[past.sport] = _Model([*model.keys, past.key], memory)
@@ -96,6 +103,16 @@ class AthleteStore:
         self.put(structs.replace(self._index()[key], excluded=excluded))
 
     def erase(self, key: str) -> None:
+        """Leave only its key, in an empty file's name, so that an archive cannot bring it back."""
+        self._remove(key)
+        self._disowned_path(key).touch(0o600)
+        for old_model in self.folder.glob("model-*.damaged"):
+            old_model.unlink()
+
+    def disowned(self, key: str) -> bool:
+        return self._disowned_path(key).exists()
+
+    def _remove(self, key: str) -> None:
         self._session_path(key).unlink()
         del self._index()[key]
 
@@ -157,3 +174,11 @@ class AthleteStore:
 
     def _session_path(self, key: str) -> Path:
         return self.folder / "sessions" / f"{key}.json"
+
+    def _disowned_path(self, key: str) -> Path:
+        return self._session_path(key).with_suffix(".gone")
+
+
+def _with_live_ids(past: PastSession, others: list[PastSession]) -> PastSession:
+    ids = {live_id for record in (past, *others) for live_id in record.live_ids}
+    return structs.replace(past, live_ids=tuple(sorted(ids)))

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from stream_engine.store.private import make_folder, open_private, sync_folder
 
+MAX_DAMAGE_BYTES = 2**20  # how far to look for the next whole block
+_LIKELY_BYTES = 2**14  # in that search, a longer block is not worth its checksum
 _FRAME = struct.Struct("<II")
 
 
@@ -21,18 +23,29 @@ def _checksum(payload: bytes) -> int:
 
 
 def read(data: bytes, header: bytes) -> tuple[list[bytes], int]:
-    """The whole blocks, and the offset at which they end. A wrong header is a `ValueError`."""
+    """The whole blocks, and the offset at which the last ends. A wrong header is a `ValueError`."""
     if not header.startswith(data[: len(header)]):
         raise ValueError(f"it does not begin with {header!r}")
-    payloads, end = [], len(header)
-    while end + _FRAME.size <= len(data):
-        size, checksum = _FRAME.unpack_from(data, end)
-        payload = data[end + _FRAME.size : end + _FRAME.size + size]
-        if len(payload) < size or _checksum(payload) != checksum:
-            break
-        payloads.append(payload)
-        end += _FRAME.size + size
+    payloads, at, end = [], len(header), len(header)
+    while at + _FRAME.size <= len(data) and at - end <= MAX_DAMAGE_BYTES:
+        size, checksum = _FRAME.unpack_from(data, at)
+        first = at + _FRAME.size
+        fits = size <= len(data) - first and (at == end or size <= _LIKELY_BYTES)
+        if fits and _checksum(payload := data[first : first + size]) == checksum:
+            payloads.append(payload)
+            at = end = first + size
+        else:
+            at += 1  # a bad sector must not cost all that follows it
     return payloads, end if len(data) >= len(header) else 0
+
+
+def size_bytes(payloads: Iterable[bytes], header: bytes) -> int:
+    """Of a file that holds these blocks and no damage."""
+    return len(header) + sum(_FRAME.size + len(payload) for payload in payloads)
+
+
+def encode(payloads: Iterable[bytes]) -> bytes:
+    return b"".join(_FRAME.pack(len(p), _checksum(p)) + p for p in payloads)
 
 
 class Log:
@@ -48,8 +61,7 @@ class Log:
 
     def append(self, payloads: Iterable[bytes]) -> None:
         """Write all the blocks, or none: after an `OSError` the same call can be tried again."""
-        blocks = (_FRAME.pack(len(p), _checksum(p)) + p for p in payloads)
-        data = b"".join([b"" if self._end else self._header, *blocks])
+        data = (b"" if self._end else self._header) + encode(payloads)
         try:
             written = 0
             while written < len(data):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 from msgspec import DecodeError, Struct, msgpack
-from stream_drivers.files import Hints, Source
 
 from stream_drivers.errors import UserError
+from stream_drivers.files import Hints, Source, containers
+from stream_drivers.files.limits import check_duration
 from stream_drivers.readings import READING, Activity, merge
 from stream_engine.messages import Message, Sensor, Summary
 from stream_engine.messages.coaching import Command
@@ -17,7 +18,6 @@ from stream_engine.store import log
 
 FORMAT = b"stream-engine recording "
 HEADER = FORMAT + b"1\n"
-MAX_BYTES = 2**31
 MAX_UNWRITTEN = 86400  # ticks kept in memory while the disk is full
 
 
@@ -76,26 +76,40 @@ class Recording:
     head: Head
     ticks: list[Tick]
     end: End | None  # none if the run was killed, or is still going
+    damaged_bytes: int = 0  # that were skipped
 
     @classmethod
     def read(cls, path: Path) -> "Recording":
+        return cls.of(Source(str(path), str(path)))
+
+    @classmethod
+    def of(cls, source: Source) -> "Recording":
         try:
-            if path.stat().st_size > MAX_BYTES:
-                raise UserError(f"{path}: larger than the limit of {MAX_BYTES:,} bytes")
-            data = path.read_bytes()
-            blocks, _ = log.read(data, HEADER)
-            if not blocks:
-                raise UserError(f"{path}: cut off before its first reading")
-            entries = list(map(_ENTRY.decode, blocks[1:]))
+            return cls._parse(containers.load(source.path, source.members)[0])
+        except UserError as error:
+            raise source.blamed(error) from None
+
+    @classmethod
+    def _parse(cls, data: bytes) -> "Recording":
+        if not HEADER.startswith(data[: len(HEADER)]):
+            newer = data.startswith(FORMAT)
+            raise UserError("made by a newer stream-engine" if newer else "not a recording of ours")
+        blocks, size = log.read(data, HEADER)
+        if not blocks:
+            raise UserError("cut off before its first reading")
+        try:
             head = msgpack.decode(blocks[0], type=Head)
-        except OSError as error:
-            raise UserError(f"{path}: {error.strerror}") from None
-        except (ValueError, DecodeError):
-            newer = data.startswith(FORMAT) and not data.startswith(HEADER)
-            cause = "made by a newer stream-engine" if newer else "not a stream-engine recording"
-            raise UserError(f"{path}: {cause}") from None
+            entries = list(map(_ENTRY.decode, blocks[1:]))
+        except DecodeError:
+            raise UserError("its first block, which holds the settings, is damaged") from None
+        ticks = [entry for entry in entries if isinstance(entry, Tick)]
+        check_duration(max((tick.t_s for tick in ticks), default=0))
         end = next((entry for entry in entries[-1:] if isinstance(entry, End)), None)
-        return cls(head, [entry for entry in entries if isinstance(entry, Tick)], end)
+        return cls(head, ticks, end, size - log.size_bytes(blocks, HEADER))
+
+    def encode(self) -> bytes:
+        entries = self.head, *self.ticks, *([self.end] if self.end else [])
+        return HEADER + log.encode(map(msgpack.encode, entries))
 
     @property
     def last_s(self) -> int:
@@ -108,7 +122,9 @@ class Recording:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return () if self.end else (f"cut off, or still being recorded, at {self.last_s} s",)
+        damaged = f"{self.damaged_bytes:,} damaged bytes were skipped"
+        cut_off = f"cut off, or still being recorded, at {self.last_s} s"
+        return (damaged,) * bool(self.damaged_bytes) + (cut_off,) * (not self.end)
 
     def activity(self, source: str, idle_tail: bool = True) -> Activity:
         """The readings alone, as a file would give them, dated by the last clock that was set."""
@@ -127,14 +143,14 @@ _ENTRY: msgpack.Decoder[Tick | End] = msgpack.Decoder(Tick | End)
 
 
 def is_recording(source: Source) -> bool:
-    return source.name.lower().endswith(".rec")
+    return source.file_name.lower().endswith((".rec", ".rec.gz"))
 
 
 def load_activity(source: Source, hints: Hints) -> Activity:
     """Any session that `replay` reads, a recording included."""
     if not is_recording(source):
         return source.read(hints)
-    recording = Recording.read(Path(source.name))
+    recording = Recording.of(source)
     return recording.activity(source.name, idle_tail=not (recording.end and recording.end.idle))
 
 

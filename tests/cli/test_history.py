@@ -1,10 +1,22 @@
+import asyncio
 import csv
 import json
+import math
+import shutil
 
 import numpy as np
+import pytest
+from msgspec import structs
 
+from stream_drivers.simulated.rig import SimulatedRig
 from stream_engine.analysis.history import changes
+from stream_engine.outputs.mqtt import Publisher
+from stream_engine.pipeline.clock import SimulatedClock
+from stream_engine.pipeline.demo import config_for
+from stream_engine.pipeline.live import Live
+from stream_engine.settings.broker import BrokerSettings
 from stream_engine.store.athlete import AthleteStore
+from tests.mosquitto import free_port
 from tests.support import cli, write_ride
 
 
@@ -43,10 +55,52 @@ def test_a_session_can_be_excluded_given_away_and_erased(tmp_path, monkeypatch):
     assert b in cli("history", *data, "--athlete", "guest").stdout
 
 
-def test_erasing_a_live_session_takes_its_recording(tmp_path):
-    cli("demo", "--speed", "inf", "--duration", 60, "--data-dir", tmp_path)
-    whose = "--data-dir", tmp_path, "--athlete", "demo-1"
-    (entry,) = json.loads(cli("history", "--json", *whose).stdout)
+@pytest.fixture
+def ridden(tmp_path):
+    """Two live sessions with their exports, and messages that no broker has had."""
+
+    async def ride(seed):
+        rig = SimulatedRig(seed=seed)
+        config = structs.replace(config_for(rig), export_dir=str(tmp_path / "fit"))
+        clock = SimulatedClock(math.inf)
+        clock.unix_offset_s = lambda: 1.7e9 + seed * 1e6
+        live = Live(config, rig, clock, tmp_path / "data")
+        with live.ready():
+            nowhere = BrokerSettings(f"mqtt://127.0.0.1:{free_port()}")
+            live.outputs.append(Publisher(nowhere, outbox=live.outbox))
+            await live.run(asyncio.Event(), 60)
+
+    for seed in range(2):
+        asyncio.run(ride(seed))
+    (tmp_path / "config.yaml").write_text("data_dir: data\nexport_dir: fit")
+    return AthleteStore(tmp_path / "data", "demo-1").sessions()
+
+
+def traces(folder, past):
+    """The files that name or hold the live session."""
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    (live_id,) = past.live_ids
+    return [path for path in files if live_id.encode() in bytes(path) + path.read_bytes()]
+
+
+def test_erasing_a_live_session_leaves_nothing_of_it(tmp_path, ridden):
+    whose = "--config", tmp_path / "config.yaml", "--athlete", "demo-1"
+    before = [traces(tmp_path, past) for past in ridden]
+    assert {path.suffix for path in before[0]} == {".rec", ".json", ".fit", ".log"}
     assert "0 sessions" in cli("history", "--erase", "zz", *whose, status=1).stderr
-    cli("history", "--erase", entry["key"], *whose)
-    assert not list(tmp_path.glob("demo-1/*/*.rec")) + list(tmp_path.glob("demo-1/sessions/*"))
+    cli("history", "--erase", ridden[0].key, *whose)
+    assert [{*traces(tmp_path, past)} for past in ridden] == [set(), {*before[1]}]
+
+
+def test_a_session_given_away_does_not_come_back(tmp_path, ridden):
+    config = "--config", tmp_path / "config.yaml"
+    (backup := tmp_path / "backup").mkdir()
+    shutil.copy(ridden[0].source, backup)
+    cli("history", "--give", ridden[0].key, "--to", "guest", "--athlete", "demo-1", *config)
+    left = [path for path in traces(tmp_path, ridden[0]) if path.parent != backup]
+    assert len(left) == 3
+    assert all("guest" in str(path) for path in left)
+    done = cli("replay", "--learn", tmp_path / "data", backup, *config)
+    assert done.stderr.count("given away") == 1
+    for athlete, past in zip(("guest", "demo-1"), ridden, strict=True):
+        assert [p.key for p in AthleteStore(tmp_path / "data", athlete).sessions()] == [past.key]

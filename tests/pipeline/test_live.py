@@ -1,5 +1,6 @@
 import asyncio
 import errno
+import gzip
 import math
 import os
 import random
@@ -9,7 +10,11 @@ from msgspec import structs
 
 import stream_engine
 from stream_drivers.errors import UserError
+from stream_drivers.gatt import uuids
+from stream_drivers.gatt.ftms import STATUS_CONTROL_LOST
+from stream_drivers.gatt.measurements import INDOOR_BIKE, HeartRate
 from stream_drivers.readings import Channel, Reading
+from stream_drivers.rig import Packet
 from stream_drivers.simulated.rig import Faults, Scenario, SimulatedRig
 from stream_engine.coaching import plans
 from stream_engine.messages.coaching import Command
@@ -98,6 +103,93 @@ def test_only_credible_beats_show_that_somebody_is_there(rr_ms, there):
     for t_s in range(20_000):
         presence.take([Reading(t_s, Channel.RR_MS, chance.uniform(*rr_ms))], t_s)
     assert (presence.seen_s > 0) == there
+
+
+def test_an_irregular_heart_is_somebody():
+    presence = Presence()
+    for t_s, rr_ms in enumerate([480, 1010, 740, 470, 1030, 760] * 20):  # trigeminy
+        presence.take([Reading(t_s, Channel.RR_MS, rr_ms)], t_s)
+    assert presence.seen_s == t_s
+
+
+class Scripted(SimulatedRig):
+    """A strap and a trainer that send what `script(second)` says: (interval, watts)."""
+
+    def __init__(self, script):
+        super().__init__()
+        self.script, self.rests_s, self.now_s = script, [], 0
+
+    def drain(self, now_s):
+        (strap, _, trainer), (rr_ms, power_w) = self.athletes[0].addresses, self.script(now_s)
+        self.now_s, packets = now_s, []
+        if rr_ms is not None:
+            data = HeartRate(60, (rr_ms,), True).encode()
+            packets.append(Packet(now_s, strap, uuids.HEART_RATE, data))
+        if power_w is not None:
+            data = INDOOR_BIKE.encode({"speed_m_s": 0, "power_w": power_w})
+            packets.append(Packet(now_s, trainer, uuids.INDOOR_BIKE, data))
+        return packets
+
+    def rest(self, sensor):
+        self.rests_s.append(self.now_s)
+
+
+async def test_a_sensor_that_hangs_at_a_power_keeps_no_session_going():
+    rig = Scripted(lambda t_s: (None, 100 + min(t_s, 50)))
+    bench = await Bench(None, rig, idle_limit_s=60).go(1500)
+    (summary,) = bench.of("summary")
+    assert summary.t_s < 720
+
+
+async def test_a_session_that_never_idles_is_split(monkeypatch):
+    monkeypatch.setattr("stream_engine.pipeline.lane.MAX_SESSION_S", 100)
+    bench = await Bench(None).go(150)
+    assert [summary.duration_s for summary in bench.of("summary")] == [100, 48]
+    assert len(bench.of("state")) == 150
+
+
+async def test_a_strap_put_on_for_a_second_ride_is_not_sent_to_sleep():
+    rig = Scripted(lambda t_s: (None if 100 < t_s < 600 else 990 + t_s % 3 * 10, None))
+    bench = await Bench(None, rig, idle_limit_s=100).go(700)
+    assert len(bench.of("session")) == 2
+    assert max(rig.rests_s) < 210
+
+
+@pytest.mark.parametrize("back_s", range(78, 85))
+async def test_a_rider_who_starts_as_the_idle_limit_falls_loses_no_second(back_s):
+    rig = Scripted(lambda t_s: (None, 0 if 20 < t_s < back_s else 100 + t_s))
+    bench = await Bench(None, rig, idle_limit_s=60).go(100)
+    assert sum(bool(state.power_w) for state in bench.of("state")) == 20 + 101 - back_s
+    assert all(rest_s < back_s for rest_s in rig.rests_s)
+
+
+async def test_a_stall_past_the_idle_limit_parts_two_rides():
+    def stall(bench):
+        bench.live.clock.tick_s += 500
+
+    rig = Scripted(lambda t_s: (None, 100 + t_s % 7))
+    bench = await Bench(None, rig, at={50: stall}, idle_limit_s=60).go(600)
+    assert [summary.duration_s for summary in bench.of("summary")] == [49, 49]
+
+
+async def test_a_trainer_that_another_app_took_is_left_alone_until_a_new_plan():
+    rig, held = SimulatedRig(), {}
+    trainer = rig.athletes[0].trainer
+
+    def take_over(_):
+        trainer.control_point.granted = False
+        trainer.control.hear(uuids.MACHINE_STATUS, STATUS_CONTROL_LOST)
+
+    def obey(command):
+        return lambda bench: bench.live.command("demo-1", command)
+
+    def look(bench):
+        held[bench.live.clock.tick_s] = trainer.control_point.granted
+
+    at = {5: obey(PLAN), 19: look, 20: take_over, 30: obey(Command("pause"))}
+    at |= {35: obey(Command("resume")), 50: look, 60: obey(PLAN), 70: look}
+    await Bench(None, rig, at=at).go(80)
+    assert held == {19: True, 50: False, 70: True}
 
 
 async def killed_in_a_plan(folder):
@@ -201,6 +293,40 @@ async def test_old_recordings_go_only_where_a_retention_is_set(tmp_path):
     kept = (await Bench(tmp_path, retention_days=30).go(30)).recordings()
     assert len(kept) == 2
     assert old not in kept
+
+
+async def test_a_retention_needs_no_session_to_end(tmp_path):
+    (old,) = (await Bench(tmp_path).go(30)).recordings()
+    os.utime(old, (0, 0))
+    nobody = Scripted(lambda _: (None, None))
+    assert not (await Bench(tmp_path, nobody, retention_days=30).go(5)).recordings()
+
+
+async def test_an_export_that_fails_is_made_at_the_next_start(tmp_path):
+    (folder := tmp_path / "fit").touch()
+    await Bench(tmp_path, export_dir=str(folder)).go(30)
+    folder.unlink()
+    await Bench(tmp_path, Scripted(lambda _: (None, None)), export_dir=str(folder)).go(1)
+    assert len([*folder.iterdir()]) == 1
+
+
+async def test_damage_in_the_middle_of_a_recording_costs_only_its_own_seconds(tmp_path):
+    (path,) = (await Bench(tmp_path).go(200)).recordings()
+    data = bytearray(path.read_bytes())
+    data[10_000:10_512] = random.Random(0).randbytes(512)
+    (zipped := tmp_path / "ride.rec.gz").write_bytes(gzip.compress(data))
+    assert "damaged" in Recording.read(zipped).warnings[0]
+    assert [*stream_engine.replay(zipped)][-1].duration_s == 199
+    assert 195 <= len(Recording.read(zipped).ticks) < 200
+
+
+async def test_a_wild_tick_is_refused(tmp_path):
+    (path,) = (await Bench(tmp_path).go(3)).recordings()
+    recording = Recording.read(path)
+    recording.ticks.append(structs.replace(recording.ticks[-1], t_s=2_000_000))
+    path.write_bytes(recording.encode())
+    with pytest.raises(UserError, match="limit for one session"):
+        Recording.read(path)
 
 
 async def test_a_recording_cut_at_any_byte_opens(tmp_path):

@@ -1,10 +1,12 @@
 import dataclasses
 import sys
 
+import numpy as np
 import pytest
+from msgspec import structs
 
 from stream_drivers.errors import UserError
-from stream_drivers.readings import Channel
+from stream_drivers.readings import Activity, Channel, merge, series
 from stream_engine.models.memory import Memory
 from stream_engine.session import Session, Start
 from stream_engine.store.athlete import AthleteStore
@@ -89,3 +91,42 @@ def test_one_writer_at_a_time(tmp_path):
 def test_everything_is_private(tmp_path):
     learned(tmp_path / "data", past(0))
     assert {path.stat().st_mode & 0o077 for path in tmp_path.rglob("*")} == {0}
+
+
+def of_readings(readings, duration_s, start_unix_s=None):
+    activity = Activity("made", readings, duration_s, start_unix_s=start_unix_s)
+    session = Session(Start().of(activity), kinds=())
+    list(session.play(activity))
+    return PastSession.of(activity, session)
+
+
+def part(first_s, last_s):
+    readings = simulated(0, 1500).readings
+    readings = readings[(first_s <= readings["t_s"]) & (readings["t_s"] < last_s)]
+    readings["t_s"] -= first_s
+    return of_readings(readings, last_s - first_s, 1.7e9 + first_s)
+
+
+def test_one_record_replaces_all_the_parts_that_it_covers(tmp_path):
+    store = learned(tmp_path, part(0, 700), part(720, 1500), whole := past(0, 0))
+    assert [session.key for session in store.sessions()] == [whole.key]
+
+
+def test_a_recording_learned_in_mid_ride_gives_way_to_the_whole_of_it(tmp_path):
+    early, whole = (structs.replace(part(0, last_s), live_ids=("a",)) for last_s in (1400, 1500))
+    assert learned(tmp_path, early, whole, early).sessions() == [whole]
+
+
+@pytest.mark.parametrize("duration_s", [60, 900])
+def test_undated_mornings_at_rest_are_not_taken_for_one_another(tmp_path, duration_s):
+    rng = np.random.default_rng(0)
+    mornings = rng.normal(1000, 50, (20, duration_s)).round()
+    readings = [series(Channel.RR_MS, rr_ms.cumsum() / 1000, rr_ms) for rr_ms in mornings]
+    copy = merge([readings[0], series(Channel.HR_BPM, [0], [60])])
+    sessions = [of_readings(rows, duration_s) for rows in (*readings, copy)]
+    assert len(learned(tmp_path, *sessions).sessions()) == 20
+
+
+@pytest.mark.parametrize("day", [-1e6, 1e5, 1e9])
+def test_a_wild_date_is_no_date(day):
+    assert past(0, day).start_unix_s is None

@@ -11,7 +11,7 @@ from bleak.backends.device import BLEDevice
 
 from stream_drivers.ble.connection import Connection, Wishes
 from stream_drivers.ble.discovery import plain_name
-from stream_drivers.ble.patience import Patience
+from stream_drivers.ble.patience import Patience, cancelled
 from stream_drivers.ble.radio import Radio
 from stream_drivers.gatt.control import TrainerControl
 from stream_drivers.gatt.sensor import MOST_BYTES_PER_S, FloodGate
@@ -78,7 +78,7 @@ class Keeper:
 
     async def run(self) -> None:
         self._report("searching")
-        while True:
+        while not cancelled():
             while self._shared.released:
                 self._report("released")
                 await self.wishes.wait(None)

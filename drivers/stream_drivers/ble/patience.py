@@ -1,5 +1,6 @@
 """How long the Bluetooth driver waits for each thing."""
 
+import asyncio
 from typing import NamedTuple
 
 from stream_drivers.rig import REST_S
@@ -17,3 +18,9 @@ class Patience(NamedTuple):
     linger_s: float = 30.0  # before a scan that nobody needs is stopped
     asleep_s: float = 25.0  # a sensor unheard for this long has been asleep
     rest_s: float = REST_S
+
+
+def cancelled() -> bool:
+    """A call that fails while it tidies up raises its own error in place of the cancellation."""
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())

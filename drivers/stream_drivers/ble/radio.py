@@ -13,7 +13,7 @@ from bleak.backends.scanner import AdvertisementData
 
 from stream_drivers.ble.availability import explain, on_adapter
 from stream_drivers.ble.discovery import NO_SIGNAL_DBM, connected_already
-from stream_drivers.ble.patience import Patience
+from stream_drivers.ble.patience import Patience, cancelled
 from stream_drivers.gatt import uuids
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ class Radio:
                 self._needed.clear()
 
     async def run(self) -> None:
-        while True:
+        while not cancelled():
             await self._needed.wait()
             try:
                 await self._scan()

@@ -7,6 +7,7 @@ import logging
 import re
 import secrets
 import socket
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -149,6 +150,23 @@ class Journal:
         if not self.trouble:
             log.warning("Cannot save %s: %s. Messages wait in memory.", self._path, trouble)
         self.trouble = trouble
+
+
+def forget(folder: Path, session_ids: Collection[str]) -> None:
+    """Take these sessions' messages out of an outbox on disk, the delivered ones too."""
+
+    def holds(data: bytes) -> bool:
+        return any(session_id.encode() in data for session_id in session_ids)
+
+    path = folder / "outbox.log"
+    if path.exists() and holds(path.read_bytes()):
+        journal = Journal(folder)
+        owed = [event for event in journal.outbox.unsent if not holds(event.payload)]
+        try:
+            journal._replace_file([msgspec.msgpack.encode(Change(0, owed))])
+        finally:
+            journal._close_file()
+            journal._lock.release()
 
 
 def _client_id(path: Path) -> str:

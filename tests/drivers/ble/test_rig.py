@@ -8,6 +8,7 @@ import pytest
 
 from stream_drivers.ble import BluetoothOff, NoBluetooth, check_bluetooth
 from stream_drivers.ble.keeper import REFUSED, USELESS
+from stream_drivers.ble.rig import BluetoothRig
 from stream_drivers.gatt import uuids
 from stream_drivers.gatt.sensor import PlainSensor
 from stream_drivers.readings import Channel
@@ -217,3 +218,20 @@ async def test_the_check_tells_no_bus_from_no_bluez_from_no_adapter(bluez, monke
     await bluez.stop()
     with pytest.raises(NoBluetooth, match="adapter was found"):
         await check_bluetooth()
+
+
+async def test_a_stop_is_not_lost_to_a_connection_that_fails_as_it_is_cancelled(strap, monkeypatch):
+    connecting = asyncio.Event()
+
+    async def connect(_):
+        try:
+            connecting.set()
+            await asyncio.Event().wait()
+        finally:
+            raise OSError("BlueZ has gone")
+
+    monkeypatch.setattr("bleak.BleakClient.connect", connect)
+    run = asyncio.create_task(BluetoothRig([PlainSensor(strap.address)]).run())
+    await connecting.wait()
+    run.cancel()
+    assert (await asyncio.wait([run], timeout=30))[0]
