@@ -26,8 +26,8 @@ class Ride:
     def __init__(self, session_id: str) -> None:
         self.session_id = session_id
         self.edition = secrets.token_hex(4)
-        self.trace = Series(5)  # t_s, hr_bpm, hr_expected_bpm, power_w, target_power_w
-        self.beats = Series(3)  # beat_s, rr_ms, drift_rad_s
+        self.trace = Series(5, 900)  # t_s, hr_bpm, hr_expected_bpm, power_w, target_power_w
+        self.beats = Series(3, 2000)  # beat_s, rr_ms, drift_rad_s
         self.odd_beats: deque[OddBeat] = deque(maxlen=30)
         self.cues: deque[tuple[int, Cue]] = deque(maxlen=CUE_TICKS)  # each with its tick
         self.plan: PlanState | None = None

@@ -8,19 +8,18 @@ import numpy as np
 
 from stream_drivers.readings import Floats
 
-RECENT_ROWS = 1000  # these stay as they came
-OLDER_ROWS = 600  # all before them are averaged down to this many
-MAX_ROWS = 2300
+OLDER_ROWS = 600  # all before the recent rows are averaged down to this many
+SPARE_ROWS = 400, 700  # between thinnings; it varies, or a whole club would thin on one tick
 
 
 class Series:
     """The first column is time, and NaN is a value unknown. Append with `values.fromlist`."""
 
-    def __init__(self, columns: int) -> None:
+    def __init__(self, columns: int, recent_rows: int) -> None:
         self.values = array("f")
-        # Of `values`, at which to `thin`. It varies, or a whole club would thin on one tick.
-        self.limit = random.randint(MAX_ROWS - 300, MAX_ROWS) * columns
-        self._columns = columns
+        most_rows = recent_rows + OLDER_ROWS + random.randint(*SPARE_ROWS)
+        self.limit = most_rows * columns  # of `values`, at which to `thin`
+        self._columns, self._recent_rows = columns, recent_rows
 
     def rows(self, first: int = 0) -> Floats:
         """From this row on; a negative one counts from the end."""
@@ -29,7 +28,7 @@ class Series:
 
     def thin(self) -> None:
         """Average the older rows over spans that double as the ride goes on."""
-        older, recent = np.split(self.rows(), [-RECENT_ROWS])
+        older, recent = np.split(self.rows(), [-self._recent_rows])
         span_s = 2 ** math.ceil(math.log2(max(np.ptp(older[:, 0]) / OLDER_ROWS, 1)))
         _, starts = np.unique(np.maximum.accumulate(older[:, 0]) // span_s, return_index=True)
         sums = np.add.reduceat(np.nan_to_num(older), starts)

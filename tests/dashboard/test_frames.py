@@ -10,7 +10,7 @@ from msgspec import json
 from stream_engine.dashboard import frames
 from stream_engine.dashboard.board import Board
 from stream_engine.dashboard.frames import Seen
-from stream_engine.dashboard.series import MAX_ROWS, RECENT_ROWS, Series
+from stream_engine.dashboard.series import Series
 from stream_engine.messages import Anomaly, Cue, State
 from stream_engine.messages.coaching import PlanState
 from stream_engine.settings.athlete import AthleteSettings
@@ -28,14 +28,14 @@ def state(t_s, **fields):
 
 
 def test_thinning_keeps_the_whole_span_and_its_shape():
-    series, day_s = Series(3), 86400
+    series, day_s = Series(3, 1000), 86400
     for t_s in range(day_s):
         series.values.fromlist([t_s, math.sin(t_s / 5000), math.nan if t_s < 9000 else 1])
         if len(series.values) >= series.limit:
             series.thin()
     t_s, wave, gappy = series.rows().T
-    assert len(t_s) <= MAX_ROWS
-    assert t_s[-RECENT_ROWS:].tolist() == list(range(day_s - RECENT_ROWS, day_s))
+    assert len(t_s) <= 2300
+    assert t_s[-1000:].tolist() == list(range(day_s - 1000, day_s))
     assert t_s[0] < 256 and 0 < np.diff(t_s).min() <= np.diff(t_s).max() < 512
     assert wave == pytest.approx(np.sin(t_s / 5000), abs=0.01)
     assert np.isnan(gappy[t_s < 8700]).all() and (gappy[t_s > 9000] == 1).all()

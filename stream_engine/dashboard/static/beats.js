@@ -23,7 +23,7 @@ export function drawBout(canvas, { bout, beats, trace }) {
   const curve = (from, to) =>
     Array.from({ length: CURVE_POINTS + 1 }, (_, index) => from + ((to - from) * index) / CURVE_POINTS)
       .map((t) => [t, curveBpm(bout.params, t)]);
-  const [fitted, ahead] = [curve(span[0], bout.end_s), curve(bout.end_s, span[1])];
+  const [fitted, ahead] = [curve(span[0], bout.end_s), curve(bout.end_s, Math.min(bout.end_s + AHEAD_S, span[1]))];
   const seconds = trace.filter(([t]) => t >= span[0] && t <= span[1]);
   const range = extent([...fitted, ...ahead, ...seconds].map(([, bpm]) => bpm), 30);
   const left = 2.3 * plot.rem;

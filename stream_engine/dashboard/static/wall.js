@@ -6,6 +6,7 @@ import { say } from "./voice.js";
 import { clock, line, number, phrase, stepName } from "./words.js";
 
 const TILE_SHAPE = 1.75; // width over height
+const LEAST_TILE_PX = 180;
 const ADVICE = 1;
 
 export function wallView(parts) {
@@ -15,7 +16,9 @@ export function wallView(parts) {
   function draw() {
     keepRows(parts.tiles, tiles, ({ id }) => id, makeTile, showTile);
     const rows = Math.round(Math.sqrt((tiles.length * TILE_SHAPE * 0.85 * innerHeight) / innerWidth));
-    parts.tiles.style.setProperty("--columns", Math.ceil(tiles.length / Math.max(rows, 1)) || 1);
+    const columns = Math.min(Math.ceil(tiles.length / Math.max(rows, 1)), Math.floor(innerWidth / LEAST_TILE_PX)) || 1;
+    parts.tiles.style.setProperty("--columns", columns);
+    parts.tiles.style.setProperty("--rows", Math.ceil(tiles.length / columns) || 1);
   }
 
   return {
