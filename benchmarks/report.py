@@ -54,23 +54,31 @@ def write(path):
     return page, *np.min(times, axis=0)
 
 
+def open_page(browser, path):
+    """The time on the clock, the CPU time of the page's process, and the page's problems."""
+    start = time.perf_counter()
+    page, problems = visit(browser, path)
+    page.wait_for_selector(".main-svg")
+    wall_s, tools = time.perf_counter() - start, page.context.new_cdp_session(page)
+    tools.send("Performance.enable")
+    metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
+    page.close()
+    return wall_s, metrics["ProcessTime"], problems
+
+
 def main(short):
     cases = [("ride", long_ride, 4)]
     if not short:
         cases += [("ride", long_ride, 40), ("list with a tenth of its beats odd", odd_beats, 24)]
-    print("| input | writing, s | its CPU, s | page, MB | opening, s | errors and requests |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    print("| input | writing, s | its CPU, s | page, MB | opening, s | its CPU, s | problems |")
+    print("| --- " * 7 + "|")
     failed = False
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = launch(playwright, shutil.which("chromium") or sys.exit("needs chromium"))
         for name, make, hours in cases:
             path, wall_s, cpu_s = write(make(Path(folder), hours))
-            start = time.perf_counter()
-            page, problems = visit(browser, path)
-            page.wait_for_selector(".main-svg")
-            opening_s = time.perf_counter() - start
-            page.close()
-            numbers = wall_s, cpu_s, path.stat().st_size / 1e6, opening_s
+            *opening, problems = open_page(browser, path)
+            numbers = wall_s, cpu_s, path.stat().st_size / 1e6, *opening
             cells = [f"{hours}-hour {name}", *(f"{n:.1f}" for n in numbers), str(len(problems))]
             print(f"| {' | '.join(cells)} |", flush=True)
             failed |= bool(problems) or (hours == 4 and wall_s >= TARGET_S)

@@ -28,7 +28,7 @@ def lead(course: Course, summary: Summary, activity: Activity) -> Lead:
         _work(course, summary, noun),
         _against_expected(course, summary),
         _recovery(course),
-        " ".join(filter(None, (_odd_beats(course, summary), _rhythm(course)))),
+        _beats(course, summary),
     )
     return Lead(
         title=f"{noun[0].upper()}{noun[1:]}{_date(activity.start_unix_s)}",
@@ -57,7 +57,7 @@ def _date(unix_s: float | None) -> str:
 
 
 def span(seconds: float) -> str:
-    if seconds < 119.5:
+    if seconds < 100:
         return counted(round(seconds), "second")
     hours, minutes = divmod(round(seconds / 60), 60)
     parts = (hours, "hour"), (minutes, "minute")
@@ -86,6 +86,8 @@ def _highest_bpm(summary: Summary) -> float | None:
 
 
 def _against_expected(course: Course, summary: Summary) -> str:
+    if not course.session.heart_rate.lesson():  # too short, or a meter that reads nothing
+        return ""
     excess_bpm, words = summary.training.hr_excess_bpm, []
     if excess_bpm is not None:
         side = f"{abs(excess_bpm):.0f} bpm {'above' if excess_bpm > 0 else 'below'}"
@@ -123,30 +125,28 @@ def _recovery(course: Course) -> str:
     return words
 
 
-def _rhythm(course: Course) -> str:
-    seconds = Counter(course.seconds["rhythm"].tolist())
-    judged_s = seconds[REGULAR] + seconds[IRREGULAR]
+def _beats(course: Course, summary: Summary) -> str:
+    """That nothing was marked is said only where the detector could have marked it."""
+    rhythm, marks = course.seconds["rhythm"], _marks(course, summary)
     if is_smoothed(course):
         return "The sensor seems to smooth its intervals, so they say little about single beats."
-    if seconds[IRREGULAR]:
+    if irregular_s := int((rhythm == IRREGULAR).sum()):
+        share = irregular_s / (irregular_s + (rhythm == REGULAR).sum())
         return (
-            f"The beats were irregularly spaced for {span(seconds[IRREGULAR])} of the "
-            f"{span(judged_s)} that could be judged; early beats are not counted in such stretches."
+            f"The beats were irregularly spaced for {span(irregular_s)}, which is "
+            f"{max(share, 0.01):.0%} of the time that could be judged. In such a stretch, timing "
+            f"cannot single out an early beat. {marks}"
         )
-    calm = judged_s and not course.anomalies
-    return "No stretch was marked as irregularly spaced." if calm else ""
+    if summary.odd_beats == 0:
+        return f"None of the {summary.beats:,} beats was marked as odd. {marks}"
+    return marks
 
 
-def _odd_beats(course: Course, summary: Summary) -> str:
+def _marks(course: Course, summary: Summary) -> str:
     counts, words = Counter(anomaly.type for anomaly in course.anomalies), []
-    odd = [
-        KINDS[kind].counted(counts[kind]) for kind in KINDS if counts[kind] and kind not in FAULTS
-    ]
-    if odd:
+    if odd := [KINDS[k].counted(counts[k]) for k in KINDS if counts[k] and k not in FAULTS]:
         listed = " and ".join(filter(None, (", ".join(odd[:-1]), odd[-1])))
         words.append(f"Among {summary.beats:,} beats, the detector marked {listed}.")
-    elif summary.odd_beats == 0:
-        words.append(f"None of the {summary.beats:,} beats was marked as odd.")
     if faults := sum(counts[kind] for kind in FAULTS):
         words.append(f"In {counted(faults, 'place')}, the sensor may have missed or added a beat.")
     return " ".join(words)

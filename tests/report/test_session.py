@@ -122,7 +122,18 @@ def test_each_odd_beat_is_shown_among_its_neighbours():
     expected = [rr_ms[at - 8 : at + 9].tolist() for at in range(100, 999, 50)]
     assert [card["rr_ms"] for card in cards] == expected
     assert "18 early beats" in document.story
-    assert "No stretch" not in document.story
+
+
+def test_irregular_beats_are_not_passed_off_as_unremarkable():
+    story = Document(of_activity(of_intervals(np.random.default_rng(0).gamma(25, 28, 900)))).story
+    assert "irregularly spaced" in story
+    assert "None of" not in story
+
+
+def test_a_meter_that_reads_nothing_gives_no_verdict_on_the_heart_rate():
+    t_s = np.arange(600)
+    readings = merge([series(Channel.POWER_W, t_s, 0), series(Channel.HR_BPM, t_s, 150)])
+    assert "For the power" not in Document(of_activity(Activity("", readings, 599))).story
 
 
 def test_past_the_limit_on_cards_the_page_says_so(monkeypatch):
