@@ -17,6 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from stream_drivers.readings import Channel, Reading
 from stream_drivers.simulated.body import Body
 from stream_drivers.simulated.rider import Rider
+from stream_engine.messages import Sensor
 from stream_engine.messages.coaching import Command
 from stream_engine.messages.plan import HeartRateTarget, Plan, PlanStep, PowerTarget
 from stream_engine.models.memory import Memory
@@ -80,6 +81,7 @@ def coach(athlete, memory):
     session = Session(Start(settings=settings, memory=memory, coached=True), kinds=())
     warm_up = PlanStep(WARM_UP_S, power=PowerTarget(WARM_UP_OF_FTP, WARM_UP_OF_FTP, "ftp"))
     holds = [PlanStep(HOLD_S, hr=HeartRateTarget(bpm, "bpm")) for bpm in athlete.targets_bpm]
+    session.tell(Sensor(sensor="trainer", status="controlled"))
     session.tell(Command("start", Plan("Holds", (warm_up, *holds))))
 
     def control(t_s, power_w, hr_bpm, target_bpm):

@@ -2,23 +2,28 @@
 
     python -m benchmarks.zone_warnings [--short] [DATA]
 
-DATA has a folder for each athlete, of CSV rides (t_s, power_w, hr_bpm) in order of name. Without
-it the rides are simulated. A warning is right if the heart rate climbs out within a minute.
+DATA has a folder for each athlete, of .csv.gz rides (t_s, power_w, hr_bpm) in order of name.
+Without it the rides are simulated. A warning is right if the heart rate climbs out within a minute.
+With DATA, the population's model is fitted afresh without the athlete who is scored.
 """
 
 import argparse
 import itertools
 import re
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from benchmarks.hold_heart_rate import Athlete
+from fitting import heart_rate as fitting
+from fitting import heart_rate_rides
 from stream_drivers.readings import Activity, Channel, merge, series
 from stream_engine.coaching.cues import RULES
-from stream_engine.coaching.foresight import HORIZON_S, SETTLED_S
+from stream_engine.coaching.foresight import HORIZON_S, ZoneWatch
 from stream_engine.coaching.zones import hr_zone_starts_bpm
+from stream_engine.models.heart_rate_memory import Population
 from stream_engine.models.memory import Memory
 from stream_engine.session import Session, Start
 from stream_engine.settings.athlete import AthleteSettings
@@ -56,11 +61,14 @@ class Ride:
                 self.warned.append((second, int(re.findall(r"\d+", message.text)[-1])))
         self.lesson = session.lesson()
 
-        tops_bpm = np.array([*hr_zone_starts_bpm(start.settings.thresholds)[1:], np.inf, np.nan])
+        starts_bpm = hr_zone_starts_bpm(start.settings.thresholds)
+        tops_bpm = np.array([*starts_bpm[1:], np.inf, np.nan])
         self.top_bpm = tops_bpm[np.searchsorted(tops_bpm, np.nan_to_num(self.hr_bpm), "right")]
         self.top_bpm[np.isnan(self.hr_bpm)] = np.nan
-        settled = (self._past(self.top_bpm, SETTLED_S + 1) == self.top_bpm[:, None]).all(axis=1)
-        self.may_warn = settled & (power_w > 0)
+        watch, self.may_warn = ZoneWatch(starts_bpm, session.heart_rate), power_w > 0
+        for second, (bpm, watts) in enumerate(np.nan_to_num([self.hr_bpm, power_w]).T.tolist()):
+            watch.follow(bpm or None, watts)
+            self.may_warn[second] &= watch.matters
         coming_bpm = sliding_window_view(np.r_[self.hr_bpm[1:], [np.nan] * HORIZON_S], HORIZON_S)
         out = coming_bpm >= self.top_bpm[:, None]
         self.leaves_in_s = np.where(out.any(axis=1), out.argmax(axis=1) + 1, 0)
@@ -70,7 +78,7 @@ class Ride:
         return sliding_window_view(np.r_[[np.nan] * (window_s - 1), values], window_s)
 
     def slope_warnings(self, window_s, leads_s):
-        """Under the coach's own conditions: settled in the zone, pedalling, and as seldom."""
+        """Under the coach's own conditions: settled in the zone, riding steadily, and as seldom."""
         centred_s = np.arange(window_s) - (window_s - 1) / 2
         slopes = self._past(self.hr_bpm, window_s) @ centred_s / (centred_s @ centred_s)
         lead_s = (self.top_bpm - self.hr_bpm) / np.maximum(slopes, 1e-9)
@@ -93,6 +101,15 @@ def ride_all(tables):
         yield ride
 
 
+def ride_as_strangers(folder):
+    """Everyone's rides, on a population that has never met them."""
+    everyone = heart_rate_rides.athletes(folder)
+    for name in everyone:
+        population = fitting.fit([own for other, own in everyone.items() if other != name])
+        with mock.patch.object(Population, "load", return_value=population):
+            yield from ride_all([read(path) for path in sorted(folder.glob(f"{name}/*.csv.gz"))])
+
+
 def score(rides, warnings):
     """How many warnings, the share that were right, their mean lead, and its median error."""
     real_s, told_s = np.reshape(
@@ -110,12 +127,11 @@ def main():
     parser.add_argument("data", nargs="?", type=Path)
     arguments = parser.parse_args()
     if arguments.data:
-        folders = sorted(path for path in arguments.data.iterdir() if path.is_dir())
-        athletes = [[read(path) for path in sorted(folder.glob("*.csv*"))] for folder in folders]
+        rides = list(ride_as_strangers(arguments.data))
     else:
         seeds = range(2 if arguments.short else 20)
         athletes = [[simulate(seed, day) for day in range(3)] for seed in seeds]
-    rides = [ride for tables in athletes for ride in ride_all(tables)]
+        rides = [ride for tables in athletes for ride in ride_all(tables)]
 
     ours = score(rides, lambda ride: ride.warned)
     rules = {

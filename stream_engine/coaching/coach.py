@@ -1,6 +1,5 @@
 """The coach of one session."""
 
-import math
 from collections.abc import Sequence
 
 from stream_drivers.errors import UserError
@@ -8,10 +7,11 @@ from stream_engine.coaching.cues import Announcer, spoken_time
 from stream_engine.coaching.foresight import Foresight
 from stream_engine.coaching.hold import Hold
 from stream_engine.coaching.narration import Narrator
+from stream_engine.coaching.pulse import Pulse
 from stream_engine.coaching.recoveries import RecoveryTrend
 from stream_engine.coaching.rest import Rest
 from stream_engine.coaching.trainer import Trainer
-from stream_engine.coaching.watch import Drift, Limits, OddBeats, Presence
+from stream_engine.coaching.watch import Drift, Limits, OddBeats, Sensors
 from stream_engine.coaching.workout import Workout
 from stream_engine.messages import Anomaly, Bout, Message, Sensor, State, Step
 from stream_engine.messages.coaching import Command, PlanState
@@ -21,7 +21,6 @@ from stream_engine.models.heart_rate import HeartRateModel
 from stream_engine.settings.athlete import AthleteSettings
 
 RECENT_POWER_S = 8
-MOST_HELD_OF_FTP = 1.2  # however low a faulty strap reads
 
 
 class _StepUnderWay:
@@ -41,10 +40,8 @@ class Coach:
     ) -> None:
         self._thresholds, self._heart_rate, self._bouts = settings.thresholds, heart_rate, bouts
         self._announcer = announcer = Announcer(settings.coaching)
-        self._trainer = Trainer(settings)
-        self._hr, self._power, self._cadence = (
-            Presence(announcer, name) for name in ("Heart rate", "Power", "Cadence")
-        )
+        self._pulse, self._sensors = Pulse(), Sensors(announcer)
+        self._trainer = Trainer(settings, self._pulse)
         self._odd_beats, self._drift = OddBeats(announcer), Drift(announcer)
         self._recoveries = RecoveryTrend(announcer)
         self._foresight = Foresight(announcer, settings.thresholds, heart_rate)
@@ -52,8 +49,6 @@ class Coach:
         self._workout: Workout | None = None
         self._step: _StepUnderWay | None = None
         self._hold: Hold | None = None
-        ftp_w = settings.thresholds.ftp_w or math.inf
-        self._most_held_w = min(self._trainer.ceiling_w, MOST_HELD_OF_FTP * ftp_w)
         self._limits = Limits(announcer)
 
     @property
@@ -101,7 +96,7 @@ class Coach:
             self._note(event)
         self._watch(state)
         messages = self._follow_plan(self._workout, state) if self._workout else []
-        self._foresight.update(state, self._recent_w, self._workout)
+        self._foresight.update(state, self._recent_w, self._workout, not self._pulse.doubt)
         if cue := self._announcer.speak(state.t_s):
             messages.append(cue)
         return messages
@@ -113,11 +108,13 @@ class Coach:
             self._announcer.offer("refused", str(error))
         else:
             self._workout, self._step, self._hold = workout, None, None
+            self._announcer.withdraw("text", "paused", "plan_stopped", "plan_done")
 
     def _end(self, cue: str, text: str) -> None:
         self._workout = self._step = self._hold = None
         self._trainer.let_go()
-        self._announcer.withdraw("step", "next_step", "text", "w_prime")
+        self._limits.update(None)
+        self._announcer.withdraw("step", "next_step", "text", "w_prime", "ceiling")
         self._announcer.offer(cue, text)
 
     def _note(self, event: Message) -> None:
@@ -135,13 +132,11 @@ class Coach:
         if power_w is not None and recent_w is not None:
             power_w = recent_w + (power_w - recent_w) / RECENT_POWER_S
         self._recent_w = power_w
-        self._hr.update(state.hr_bpm is not None)
-        self._power.update(power_w is not None)
-        if power_w is not None or not self._power.seen:  # a power meter takes its cadence along
-            self._cadence.update(state.cadence_rpm is not None)
+        self._pulse.update(state)
+        self._sensors.update(state)
         self._odd_beats.update(state)
         self._recoveries.update(state)
-        self._drift.update(state.power_w, state.hr_bpm)
+        self._drift.update(state.power_w, None if self._pulse.doubt else state.hr_bpm)
 
     def _follow_plan(self, workout: Workout, state: State) -> list[Message]:
         step = self._step
@@ -154,25 +149,28 @@ class Coach:
         if step is None or begins:
             step = self._step = _StepUnderWay(workout, self._announcer, self._bouts)
         if not workout.paused:
-            step.rest.update(workout, state)
+            step.rest.update(workout, None if self._pulse.doubt else state.hr_bpm)
         state.plan = plan = workout.state()
         self._drive(plan, state)
         if not workout.paused:
-            step.narrator.update(state, plan, self._recent_w)
+            driven = bool(self._trainer.controlled) and plan.trainer_power_w is not None
+            step.narrator.update(state, plan, self._recent_w, driven)
         return [_step_message(workout, plan, state.t_s, first)] if begins else []
 
     def _drive(self, plan: PlanState, state: State) -> None:
         trainer, hr_bpm = self._trainer, None if plan.paused else plan.target_hr_bpm
-        if hr_bpm and self._power.seen:
-            self._hold = self._hold or Hold(self._heart_rate, self._most_held_w, self._recent_w)
-            plan.target_power_w = round(self._hold.update(hr_bpm, state), 1)
+        doubt = self._pulse.doubt
+        if hr_bpm and self._sensors.power.seen:
+            self._hold = self._hold or Hold(self._heart_rate, self._recent_w)
+            power_w = self._hold.update(hr_bpm, state, not doubt, trainer.most_held_w)
+            plan.target_power_w = round(power_w, 1)
         else:
             self._hold = None
-        trainer.update(state, self._hr.seen)
+        trainer.update(state, plan)
         plan.trainer_power_w = trainer.power_w
         plan.limit = trainer.limit if trainer.controlled else None
-        if self._hold and state.hr_bpm is None:
-            plan.limit = plan.limit or "stale_heart_rate"
+        if self._hold:
+            plan.limit = plan.limit or doubt
         self._limits.update(plan.limit)
 
 

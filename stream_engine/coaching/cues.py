@@ -8,6 +8,10 @@ from stream_engine.settings.coaching import CoachingSettings
 
 ADVICE, PLAN, URGENT = 1, 2, 3
 QUIET_BEFORE_S = {ADVICE: 20, PLAN: 3, URGENT: 0}  # since the last cue, whichever it was
+LONGEST_WAIT_S = 960
+
+
+Key = tuple[str, str]  # a cue and its subject
 
 
 class Rule(NamedTuple):
@@ -15,6 +19,7 @@ class Rule(NamedTuple):
     again_after_s: float = 0  # on the same subject
     waits_s: float = 10  # for its turn; then it is out of date
     about_rhythm: bool = False
+    nags: bool = False  # so the wait doubles with each repeat
 
 
 RULES = {
@@ -27,20 +32,20 @@ RULES = {
     "plan_done": Rule(URGENT),
     "cadence_collapse": Rule(URGENT, 60),
     "control_lost": Rule(URGENT, 60),
-    "held_for_heart_rate": Rule(URGENT, 120),
-    "held_for_rhythm": Rule(URGENT, 300, about_rhythm=True),
-    "sensor_lost": Rule(URGENT, 120),
+    "held_for_heart_rate": Rule(URGENT, 120, nags=True),
+    "held_for_rhythm": Rule(URGENT, 300, about_rhythm=True, nags=True),
+    "sensor_lost": Rule(URGENT, 120, nags=True),
     "step": Rule(PLAN, waits_s=3),
     "next_step": Rule(PLAN, waits_s=3),
     "text": Rule(PLAN, waits_s=15),
     "ceiling": Rule(PLAN, 1800),
-    "sensor_back": Rule(PLAN, 120),
+    "sensor_back": Rule(PLAN, waits_s=30),
     "w_prime": Rule(PLAN, 120, waits_s=3),
     "odd_beats": Rule(PLAN, 900, waits_s=30, about_rhythm=True),
     "leaving_zone": Rule(ADVICE, 180, waits_s=0),
-    "off_target": Rule(ADVICE, 120, waits_s=0),
-    "off_heart_rate": Rule(ADVICE, 120, waits_s=0),
-    "off_cadence": Rule(ADVICE, 120, waits_s=0),
+    "off_target": Rule(ADVICE, 120, waits_s=0, nags=True),
+    "off_heart_rate": Rule(ADVICE, 120, waits_s=0, nags=True),
+    "off_cadence": Rule(ADVICE, 120, waits_s=0, nags=True),
     "slow_recovery": Rule(ADVICE, 900, waits_s=60),
     "drift": Rule(ADVICE, 1800, waits_s=60),
 }
@@ -51,17 +56,15 @@ class Announcer:
 
     def __init__(self, settings: CoachingSettings) -> None:
         self._settings = settings
-        self._waiting: dict[
-            tuple[str, str], tuple[str, float]
-        ] = {}  # text, and when it was offered
-        self._said_s: dict[tuple[str, str], float] = {}
+        self._waiting: dict[Key, tuple[str, float]] = {}  # text, and when it was offered
+        self._said: dict[Key, tuple[float, float]] = {}  # when, and the wait before a repeat
         self._now_s = 0.0
         self._last_s = -math.inf
 
     def would_say(self, cue: str, subject: str = "") -> bool:
         """False while this cue is muted or has been said lately, so work on it can be spared."""
-        since_s = self._now_s - self._said_s.get((cue, subject), -math.inf)
-        return since_s >= RULES[cue].again_after_s and cue not in self._settings.mute
+        said_s, wait_s = self._said.get((cue, subject), (-math.inf, 0.0))
+        return self._now_s - said_s >= wait_s and cue not in self._settings.mute
 
     def offer(self, cue: str, text: str, subject: str = "") -> bool:
         """Put a cue in line, in place of an older one on its subject. False if it is unwanted."""
@@ -88,7 +91,10 @@ class Announcer:
         rule, (text, _) = RULES[key[0]], self._waiting.pop(key)
         self._last_s = t_s
         if rule.again_after_s:
-            self._said_s[key] = t_s
+            said_s, wait_s = self._said.get(key, (-math.inf, 0.0))
+            repeated = rule.nags and t_s - said_s < wait_s + LONGEST_WAIT_S / 2
+            wait_s = min(2 * wait_s, LONGEST_WAIT_S) if repeated else rule.again_after_s
+            self._said[key] = t_s, wait_s
         private = rule.about_rhythm and not self._settings.share_odd_beats
         return Cue(t_s=t_s, cue=key[0], text=text, priority=rule.priority, private=private)
 
@@ -104,3 +110,8 @@ def spoken_time(time_s: float) -> str:
     if minutes >= 10:
         minutes, seconds = round(time_s / 60), 0
     return f"{minutes} minute{'s' * (minutes != 1)}{f' {seconds}' * (seconds > 0)}"
+
+
+def roughly(time_s: float) -> str:
+    """A time that is soon to come, to the nearest 5 s."""
+    return spoken_time(max(5, 5 * round(time_s / 5)))

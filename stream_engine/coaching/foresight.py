@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 import numpy as np
 
-from stream_engine.coaching.cues import Announcer, spoken_time
+from stream_engine.coaching.cues import Announcer, roughly
 from stream_engine.coaching.workout import Workout
 from stream_engine.coaching.zones import hr_zone_starts_bpm
 from stream_engine.messages import State
@@ -13,10 +13,11 @@ from stream_engine.models.heart_rate import HeartRateModel
 from stream_engine.settings.coaching import Thresholds
 
 HORIZON_S = 60
-LEAST_LEAD_S = 8
+LEAST_LEAD_S = 13
 SOONER = 0.6  # a real heart rate wavers, so it first meets an edge before its smooth path does
 SETTLED_S = 30  # in a zone, before leaving it is news
 LEAST_GAP_BPM = 2  # nearer than this to the edge, it is too late to be news
+SURGE, SURGE_S, USUAL_S = 1.3, 4, 120  # power this far above the usual is an effort, and is meant
 
 W_PRIME_LEAD_S, W_PRIME_PLAN_LEAD_S = 30, 120  # a plan tells what is coming
 
@@ -29,16 +30,25 @@ class ZoneWatch:
         self._tops_bpm = (*starts_bpm[1:], math.inf)
         self._heart_rate = heart_rate
         self._settled_s = 0
+        self._now_w = self._usual_w = 0.0
 
-    def follow(self, hr_bpm: float | None) -> None:
+    @property
+    def matters(self) -> bool:
+        """Whether the rider seems to want to stay in this zone. Every warm-up leaves the first."""
+        steady = self._now_w <= SURGE * self._usual_w
+        return self.zone > 1 and self._settled_s >= SETTLED_S and steady
+
+    def follow(self, hr_bpm: float | None, power_w: float | None) -> None:
         """Call it every second."""
         zone = 0 if hr_bpm is None else bisect_right(self._tops_bpm, hr_bpm) + 1
         self._settled_s = self._settled_s + 1 if zone == self.zone else 0
         self.zone = zone
+        self._now_w += ((power_w or 0.0) - self._now_w) / SURGE_S
+        self._usual_w += ((power_w or 0.0) - self._usual_w) / USUAL_S
 
     def leaves_in_s(self, state: State, power_w: float | None) -> float | None:
         """If both the forecast and the model at this power say that it will, within a minute."""
-        if self._settled_s < SETTLED_S or state.hr_bpm is None or not power_w:
+        if not self.matters or state.hr_bpm is None or not power_w or not state.power_w:
             return None
         top_bpm = self._tops_bpm[self.zone - 1]
         forecast_bpm = max(state.hr_forecast_30s_bpm or 0, state.hr_forecast_60s_bpm or 0)
@@ -59,11 +69,6 @@ def w_prime_lasts_s(balance_j: float, over_w: float, rising_w_per_s: float = 0.0
     return 2 * balance_j / (over_w + math.sqrt(square))
 
 
-def roughly(time_s: float) -> str:
-    """A forecast's time, to the nearest 5 s."""
-    return spoken_time(max(5, 5 * round(time_s / 5)))
-
-
 class Foresight:
     """Warns of leaving a zone and of W′ running out, while there is time to act."""
 
@@ -74,15 +79,20 @@ class Foresight:
         starts_bpm = hr_zone_starts_bpm(thresholds)
         self._zones = ZoneWatch(starts_bpm, heart_rate) if starts_bpm else None
 
-    def update(self, state: State, recent_w: float | None, workout: Workout | None) -> None:
+    def update(
+        self, state: State, recent_w: float | None, workout: Workout | None, trusted: bool
+    ) -> None:
+        """`trusted` is false while the heart rate is stale or the rhythm irregular."""
         if workout and workout.paused:
             workout = None
         if self._zones:
-            self._zones.follow(state.hr_bpm)
+            self._zones.follow(state.hr_bpm if trusted else None, state.power_w)
             if workout is None or _is_settled(workout):
                 self._warn_of_zone(self._zones, state, recent_w)
-        if self._cp_w and state.w_prime_balance_j and recent_w and recent_w > self._cp_w:
-            self._warn_of_w_prime(state.w_prime_balance_j, recent_w, self._cp_w, workout)
+        cp_w, balance_j = self._cp_w, state.w_prime_balance_j
+        if cp_w and balance_j and recent_w and min(recent_w, state.power_w or 0) > cp_w:
+            held_back = state.plan and state.plan.limit  # so the target is not what will be ridden
+            self._warn_of_w_prime(balance_j, recent_w, cp_w, None if held_back else workout)
 
     def _warn_of_zone(self, zones: ZoneWatch, state: State, power_w: float | None) -> None:
         if not self._announcer.would_say("leaving_zone"):
@@ -110,6 +120,8 @@ class Foresight:
 
 
 def _is_settled(workout: Workout) -> bool:
-    """An interval is meant to raise the heart rate, and a held heart rate needs no warning."""
+    """Intervals and ramps are meant to raise the heart rate, and a held one needs no warning."""
     step = workout.step
-    return step.hr is None and workout.elapsed_s >= 180 and workout.left_s > HORIZON_S
+    if step.hr or (step.power and step.power.end > step.power.start):
+        return False
+    return workout.elapsed_s >= 180 and workout.left_s > HORIZON_S

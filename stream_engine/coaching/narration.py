@@ -1,6 +1,6 @@
 """The cues that follow from a plan: its steps, its texts, and straying from its targets."""
 
-from stream_engine.coaching.cues import Announcer, spoken_time
+from stream_engine.coaching.cues import Announcer, roughly, spoken_time
 from stream_engine.coaching.workout import Workout
 from stream_engine.messages import State
 from stream_engine.messages.coaching import PlanState
@@ -10,6 +10,7 @@ SHORTEST_WITH_NOTICE_S = 25
 STRAY_S = 25  # off a target, unbroken
 STRAY_SHARE, STRAY_W, STRAY_BPM, STRAY_RPM = 0.1, 15, 5, 5
 POWER_SETTLES_S, HR_SETTLES_S = 15, 120
+SAME_SHARE = 0.05  # a smaller change in power is not worth a word
 
 
 class Narrator:
@@ -24,7 +25,8 @@ class Narrator:
         if _is_news(workout, workout.index):
             announcer.offer("step", describe(workout, workout.index))
 
-    def update(self, state: State, plan: PlanState, recent_w: float | None) -> None:
+    def update(self, state: State, plan: PlanState, recent_w: float | None, driven: bool) -> None:
+        """`driven` is true while a trainer, and not the rider, sets the power."""
         workout = self._workout
         while self._texts and self._texts[-1].at_s <= workout.elapsed_s:
             text = self._texts.pop().text
@@ -34,24 +36,30 @@ class Narrator:
         elif not self._noticed and workout.end_is_fixed:
             self._noticed = True
             self._give_notice()
-        self._watch_targets(state, plan, recent_w)
+        self._watch_power(plan, recent_w, driven)
+        self._watch_body(state, plan)
 
     def _give_notice(self) -> None:
         workout, following = self._workout, self._workout.index + 1
         if workout.end_s < SHORTEST_WITH_NOTICE_S or following == len(workout.profile):
             return
-        if _is_news(workout, following):
-            text = f"In {spoken_time(workout.left_s)}: {_target(workout, following)}"
+        if workout.step.recovery or not _carries_on(workout, following):
+            text = f"In {roughly(workout.left_s)}: {_target(workout, following)}"
             self._announcer.offer("next_step", text)
 
-    def _watch_targets(self, state: State, plan: PlanState, recent_w: float | None) -> None:
-        say = self._announcer.offer
+    def _watch_power(self, plan: PlanState, recent_w: float | None, driven: bool) -> None:
         settled = plan.step_elapsed_s >= POWER_SETTLES_S and not plan.limit
-        power_w, hr_bpm = plan.target_power_w if settled else None, plan.target_hr_bpm
+        power_w = plan.target_power_w if settled else None
         slack_w = max(STRAY_SHARE * (power_w or 0), STRAY_W)
         if side := self._strays("power", recent_w, power_w, slack_w):
-            say("off_target", f"{'Ease down' if side > 0 else 'Build'} to {power_w:.0f} watts")
-        reached_bpm = hr_bpm if plan.step_elapsed_s >= HR_SETTLES_S else None
+            text = f"{'Ease down' if side > 0 else 'Build'} to {power_w:.0f} watts"
+            if driven:  # pedalling harder would change nothing
+                text = f"Power reads {recent_w:.0f} watts, not the {power_w:.0f} that is set"
+            self._announcer.offer("off_target", text)
+
+    def _watch_body(self, state: State, plan: PlanState) -> None:
+        say, hr_bpm = self._announcer.offer, plan.target_hr_bpm
+        reached_bpm = hr_bpm if plan.step_elapsed_s >= HR_SETTLES_S and not plan.limit else None
         if side := self._strays("hr", state.hr_bpm, reached_bpm, STRAY_BPM):
             say("off_heart_rate", f"Heart rate is {'above' if side > 0 else 'below'} {hr_bpm:.0f}")
         if asked := plan.target_cadence_rpm:
@@ -82,7 +90,8 @@ def _target(workout: Workout, index: int) -> str:
     step = workout.plan.steps[index]
     start_w, end_w = workout.power_w(index, 0), workout.power_w(index, step.duration_s)
     if start_w is not None and end_w is not None:
-        return f"{_span(start_w, end_w)} watts"
+        level = abs(end_w - start_w) <= SAME_SHARE * start_w
+        return f"{_span(start_w, start_w if level else end_w)} watts"
     hr_bpm = workout.hr_bpm(index)
     return f"heart rate {hr_bpm:.0f}" if hr_bpm else step.name or "free ride"
 
@@ -92,11 +101,16 @@ def _span(start: float, end: float) -> str:
 
 
 def _is_news(workout: Workout, index: int) -> bool:
-    """False for a short step that only carries on the line of the one before."""
+    step = workout.plan.steps[index]
+    return bool(step.name) or step.duration_s >= 60 or not _carries_on(workout, index)
+
+
+def _carries_on(workout: Workout, index: int) -> bool:
+    """True for a step that starts where the one before ends."""
     if index == 0:
-        return True
+        return False
     before, step = workout.plan.steps[index - 1], workout.plan.steps[index]
     from_w, to_w = workout.power_w(index - 1, before.duration_s), workout.power_w(index, 0)
-    if from_w is None or to_w is None or step.name or step.cadence_rpm != before.cadence_rpm:
-        return True
-    return step.duration_s >= 60 or abs(to_w - from_w) > 0.05 * from_w
+    if from_w is None or to_w is None or step.cadence_rpm != before.cadence_rpm:
+        return False
+    return abs(to_w - from_w) <= SAME_SHARE * from_w

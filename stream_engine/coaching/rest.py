@@ -3,7 +3,6 @@
 import math
 
 from stream_engine.coaching.workout import Workout
-from stream_engine.messages import State
 from stream_engine.models.bouts import BoutTracker
 
 NOTICE_S = 5  # the end is fixed this long before it comes, so that the countdown keeps its word
@@ -25,12 +24,12 @@ class Rest:
         self._peak_bpm = 0.0
         self._following = False
 
-    def update(self, workout: Workout, state: State) -> None:
-        """Move the end of the workout's present step."""
+    def update(self, workout: Workout, hr_bpm: float | None) -> None:
+        """Move the end of the workout's present step, given a heart rate that can be trusted."""
         recovery, longest_s = workout.step.recovery, workout.step.duration_s
         if recovery is None or workout.end_is_fixed:
             return
-        wait_s = self._wait_s(workout, state, recovery.share)
+        wait_s = None if hr_bpm is None else self._wait_s(workout, hr_bpm, recovery.share)
         end_s = longest_s if wait_s is None else workout.elapsed_s + wait_s
         end_s = min(max(end_s, recovery.least_s), longest_s)
         if self._following:
@@ -39,10 +38,8 @@ class Rest:
         workout.end_s = min(max(end_s, workout.elapsed_s + NOTICE_S), longest_s)
         workout.end_is_fixed = workout.left_s <= NOTICE_S + 1e-6
 
-    def _wait_s(self, workout: Workout, state: State, share: float) -> float | None:
-        hr_bpm, kind = state.hr_bpm, (share, workout.step.power)
-        if hr_bpm is None or state.rhythm == "irregular":
-            return None
+    def _wait_s(self, workout: Workout, hr_bpm: float, share: float) -> float | None:
+        kind = share, workout.step.power
         self._peak_bpm = max(self._peak_bpm, hr_bpm)
         if (wait_s := self._bouts.seconds_until_recovered(share)) is None:
             return None

@@ -6,7 +6,7 @@ from stream_engine.coaching.cues import Announcer
 from stream_engine.messages import Anomaly, State
 from stream_engine.messages.coaching import Limit
 
-LOST_S = BACK_S = 5
+LOST_S, BACK_S = 8, 5
 
 ODD_BEATS, ODD_WITHIN_S = 5, 60
 IRREGULAR_S = 30
@@ -19,7 +19,7 @@ DRIFTED = 0.05
 LIMIT_CUES: dict[Limit, tuple[int, str, str]] = {  # after how many seconds, which, and its text
     "cadence": (0, "cadence_collapse", "Letting go. Spin up to carry on"),
     "ceiling": (3, "ceiling", "The trainer is at its ceiling"),
-    "stale_heart_rate": (10, "held_for_heart_rate", "No heart rate, so the power will not rise"),
+    "stale_heart_rate": (15, "held_for_heart_rate", "No heart rate, so the power will not rise"),
     "irregular_rhythm": (3, "held_for_rhythm", f"Uneven beats, so power is held. {NO_CHECK}"),
 }
 
@@ -27,19 +27,51 @@ LIMIT_CUES: dict[Limit, tuple[int, str, str]] = {  # after how many seconds, whi
 class Presence:
     """Whether one quantity is still coming, from whichever sensor."""
 
-    def __init__(self, announcer: Announcer, name: str) -> None:
+    def __init__(self, name: str) -> None:
+        self.name = name
         self.seen = False
-        self._announcer, self._name = announcer, name
-        self._lost = False  # as the athlete was last told
-        self._count_s = 0  # towards the other state
+        self.lost = False  # as the athlete was last told
+        self.other_s = 0  # for how long that has been untrue
 
     def update(self, present: bool) -> None:
         self.seen = self.seen or present
-        self._count_s = self._count_s + 1 if self.seen and present == self._lost else 0
-        if self._count_s >= (BACK_S if self._lost else LOST_S):
-            cue, news = ("sensor_back", "is back") if self._lost else ("sensor_lost", "lost")
-            if self._announcer.offer(cue, f"{self._name} {news}", self._name) or self._lost:
-                self._lost, self._count_s = not self._lost, 0
+        self.other_s = self.other_s + 1 if self.seen and present == self.lost else 0
+
+
+class Sensors:
+    """Tells of lost sensors, in one cue if they go together, and always of their return."""
+
+    def __init__(self, announcer: Announcer) -> None:
+        self._announcer = announcer
+        self._all = tuple(map(Presence, ("heart rate", "power", "cadence")))
+        self._hr, self.power, self._cadence = self._all
+        self._stopped = False
+
+    def update(self, state: State) -> None:
+        self._hr.update(state.hr_bpm is not None)
+        if state.power_w is not None:
+            self._stopped = state.power_w == 0
+            self.power.update(True)
+        elif not self._stopped or self.power.lost:  # a meter sleeps when its rider stops
+            self.power.update(False)
+        if state.power_w or not self.power.seen:  # a power meter takes its cadence along
+            self._cadence.update(state.cadence_rpm is not None)
+        else:
+            self._cadence.other_s = 0
+        if any(each.other_s for each in self._all):
+            self._tell(lost=False, after_s=LOST_S, cue="sensor_lost")
+            self._tell(lost=True, after_s=BACK_S, cue="sensor_back")
+
+    def _tell(self, lost: bool, after_s: int, cue: str) -> None:
+        changing = [each for each in self._all if each.other_s and each.lost == lost]
+        if all(each.other_s < after_s for each in changing):
+            return
+        changed = [each for each in changing if each.other_s >= after_s / 2]
+        names = " and ".join(each.name for each in changed).capitalize()
+        news = ("are back" if len(changed) > 1 else "is back") if lost else "lost"
+        if self._announcer.offer(cue, f"{names} {news}", names) or lost:
+            for each in changed:
+                each.lost, each.other_s = not lost, 0
 
 
 class OddBeats:

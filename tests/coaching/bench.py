@@ -43,7 +43,9 @@ class Bench:
         """Values last until they are changed. Returns the trainer's commands."""
         self.values |= values
         for _ in range(seconds):
-            self.states.append(State(t_s=float(len(self.states)), **self.values))
+            t_s = float(len(self.states))
+            beats = {"beats_s": [t_s] if self.values["hr_bpm"] else []}
+            self.states.append(State(t_s=t_s, **beats | self.values))
             self.messages += self.coach.update(self.states[-1], self._events)
             self.commands_w.append(self.coach.trainer_power_w)
             self._events = []

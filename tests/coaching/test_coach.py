@@ -7,6 +7,7 @@ import pytest
 from stream_drivers.readings import Channel, Reading
 from stream_drivers.simulated.body import Body
 from stream_engine.coaching.plans import parse
+from stream_engine.messages import Sensor
 from stream_engine.messages.coaching import Command
 from stream_engine.session import Session, Start
 from stream_engine.settings.athlete import AthleteSettings
@@ -23,18 +24,20 @@ steps:
 """
 
 
-def coached(plan, seed=1, strap_share=1.0):
+def coached(plan, seed=1, strap_share=1.0, meter_share=1.0):
     """The messages of a whole plan, by kind."""
     body = Body(seed)
     settings = AthleteSettings(thresholds=Thresholds(**body.thresholds))
     session = Session(Start(session_id="a", settings=settings, coached=True))
+    session.tell(Sensor(sensor="trainer", status="controlled"))
     session.tell(Command("start", parse("a.yaml", plan.encode())))
     messages = {}
     while session.coach.plan_running:
         t_s, power_w = session.t_s + 1, session.coach.trainer_power_w or 0
         body.step(power_w)
         hr_bpm = round(strap_share * body.hr_bpm)
-        session.feed([Reading(t_s, Channel.POWER_W, power_w), Reading(t_s, Channel.HR_BPM, hr_bpm)])
+        read_w = meter_share * power_w
+        session.feed([Reading(t_s, Channel.POWER_W, read_w), Reading(t_s, Channel.HR_BPM, hr_bpm)])
         for message in session.advance(t_s):
             messages.setdefault(message.kind, []).append(message)
     return messages
@@ -44,6 +47,12 @@ def coached(plan, seed=1, strap_share=1.0):
 def test_a_heart_rate_is_held(seed):
     hr_bpm = np.array([state.hr_bpm for state in coached(HOLD, seed)["state"]])
     assert np.abs(hr_bpm[300:] - 140).mean() < 1.5 and hr_bpm.max() <= 146
+
+
+@pytest.mark.parametrize("meter_share", [0.5, 2])
+def test_a_heart_rate_is_held_with_a_meter_on_one_leg_or_doubled(meter_share):
+    hr_bpm = np.array([state.hr_bpm for state in coached(HOLD, meter_share=meter_share)["state"]])
+    assert np.abs(hr_bpm[400:] - 140).mean() < 1.5 and hr_bpm.max() <= 148
 
 
 def test_a_strap_that_reads_low_cannot_drive_the_power_to_the_ceiling():

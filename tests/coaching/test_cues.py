@@ -1,10 +1,11 @@
 import math
 
+import numpy as np
 import pytest
 
 from stream_engine.coaching.cues import Announcer, spoken_time
 from stream_engine.coaching.foresight import w_prime_lasts_s
-from stream_engine.messages import Anomaly, Bout
+from stream_engine.messages import Anomaly, Bout, Sensor
 from stream_engine.settings.coaching import CoachingSettings
 from tests.coaching.bench import Bench
 
@@ -26,15 +27,38 @@ def test_a_lost_strap_is_told_once_and_a_blip_is_not():
     bench = Bench()
     for hr_bpm, seconds in [(None, 20), (130, 10), (None, 3), (130, 7), (None, 300), (130, 10)]:
         bench.ride(seconds, hr_bpm=hr_bpm)
-    assert bench.said() == [(44, "Heart rate lost"), (344, "Heart rate is back")]
+    assert bench.said() == [(47, "Heart rate lost"), (344, "Heart rate is back")]
 
 
-def test_a_flapping_strap_is_not_told_of_each_time():
+def test_a_flapping_strap_is_told_of_ever_less_and_its_return_always():
     bench = Bench()
-    for _ in range(20):
-        bench.ride(6, hr_bpm=130)
-        bench.ride(6, hr_bpm=None)
-    assert 2 <= len(bench.cues()) <= 4
+    for _ in range(60):
+        bench.ride(15, hr_bpm=130)
+        bench.ride(15, hr_bpm=None)
+    bench.ride(15, hr_bpm=130)
+    assert [cue.cue for cue in bench.cues()] == ["sensor_lost", "sensor_back"] * 4
+    assert np.diff([cue.t_s for cue in bench.cues("sensor_lost")]).tolist() == [120, 240, 480]
+
+
+def test_sensors_that_go_together_share_a_cue():
+    bench = Bench()
+    bench.ride(10)
+    bench.ride(1, hr_bpm=None)
+    bench.ride(30, power_w=None, cadence_rpm=None)
+    bench.ride(30, hr_bpm=130, power_w=100, cadence_rpm=90)
+    assert [cue.text for cue in bench.cues()] == [
+        "Heart rate and power lost",
+        "Heart rate and power are back",
+    ]
+
+
+def test_a_meter_that_sleeps_at_a_stop_is_not_lost():
+    bench = Bench()
+    bench.ride(10)
+    bench.ride(20, power_w=0, cadence_rpm=None)
+    bench.ride(60, power_w=None)
+    bench.ride(20, power_w=100, cadence_rpm=90)
+    assert bench.said() == []
 
 
 @pytest.mark.parametrize(
@@ -58,14 +82,52 @@ def test_drift_is_a_higher_heart_rate_at_the_same_power(power_w, count):
     assert bench.said() == [(1499, "Heart rate has drifted up 9 at the same power")] * count
 
 
-def test_straying_from_the_targets():
+@pytest.mark.parametrize(
+    ("trainer", "text"),
+    [
+        ("lost", "Build to 200 watts"),
+        ("controlled", "Power reads 150 watts, not the 200 that is set"),
+    ],
+)
+def test_straying_from_the_targets(trainer, text):
     bench = Bench("duration: 5 min, power: 200 W, cadence: 85-95")
+    bench.tell(Sensor(sensor="trainer", status=trainer))
     bench.ride(60, power_w=200, cadence_rpm=82)
     bench.ride(100, power_w=150, cadence_rpm=70)
-    assert [cue.text for cue in bench.cues()[1:]] == [
-        "Pedal faster: cadence 85",
-        "Build to 200 watts",
+    assert [cue.text for cue in bench.cues()[1:]] == ["Pedal faster: cadence 85", text]
+
+
+def test_advice_that_is_ignored_comes_ever_less_often():
+    bench = Bench("duration: 1 h, power: 200 W")
+    bench.ride(3000, power_w=100)
+    assert np.diff([cue.t_s for cue in bench.cues("off_target")]).tolist() == [
+        120,
+        240,
+        480,
+        960,
+        960,
     ]
+
+
+def test_a_ramp_that_carries_on_needs_no_notice():
+    steps = ("duration: 60.5 s, power: 100 to 140 W", "duration: 1 min, power: 140 to 180 W")
+    bench = Bench(*steps, "duration: 1 min, power: 99 to 101 W")
+    bench.ride(130)
+    assert bench.said("next_step") == [(111, "In 10 seconds: 99 watts")]
+
+
+def test_an_irregular_rhythm_is_no_ground_for_advice():
+    bench = Bench()
+    bench.coming_bpm = 145
+    bench.ride(1200, power_w=150, rhythm="irregular", hr_forecast_60s_bpm=145)
+    bench.ride(1200, hr_bpm=139)
+    assert {cue.cue for cue in bench.cues()} == {"odd_beats"}
+
+
+def test_w_prime_is_not_judged_by_a_target_that_the_ceiling_cuts():
+    bench = Bench("duration: 1 min, power: 900 W")
+    bench.ride(50, power_w=400, w_prime_balance_j=14_000)
+    assert bench.cues("w_prime") == []
 
 
 @pytest.mark.parametrize(("balance_j", "count"), [(4000, 1), (14_000, 0)])
@@ -94,8 +156,29 @@ def test_a_rider_with_no_power_is_talked_to_a_heart_rate():
 def test_leaving_a_zone_needs_the_forecast_and_the_model_to_agree(forecast_bpm, coming_bpm, count):
     bench = Bench()
     bench.coming_bpm = coming_bpm
-    bench.ride(200, hr_forecast_60s_bpm=forecast_bpm)
-    assert bench.said() == [(30, "At this power you leave zone 2 in 25 seconds")] * count
+    bench.ride(300)
+    bench.ride(100, hr_forecast_60s_bpm=forecast_bpm)
+    assert bench.said() == [(300, "At this power you leave zone 2 in 25 seconds")] * count
+
+
+@pytest.mark.parametrize(
+    ("steps", "hr_bpm", "power_w", "count"),
+    [
+        ((), 130, 115, 1),
+        ((), 130, 220, 0),
+        ((), 105, 115, 0),
+        (("duration: 10 min, power: 105 W",), 130, 105, 1),
+        (("duration: 10 min, power: 95 to 115 W",), 130, 105, 0),
+    ],
+    ids=["creeping up", "a hard effort", "zone 1", "a steady step", "a ramp"],
+)
+def test_leaving_a_zone_is_told_only_if_it_is_not_meant(steps, hr_bpm, power_w, count):
+    bench = Bench(*steps)
+    bench.coming_bpm = hr_bpm + 15
+    bench.ride(400, hr_bpm=hr_bpm)
+    bench.ride(3, power_w=power_w)
+    bench.ride(30, hr_forecast_60s_bpm=hr_bpm + 15)
+    assert len(bench.cues("leaving_zone")) == count
 
 
 @pytest.mark.parametrize(

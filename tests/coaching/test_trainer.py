@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stream_engine.coaching.plans import parse
 from stream_engine.messages import Sensor
 from stream_engine.settings.coaching import Thresholds
 from tests.coaching.bench import Bench
@@ -42,8 +43,9 @@ def test_power_does_not_rise_in_doubt_and_does_once_it_is_over(doubt):
 
 def test_a_rider_with_no_strap_gets_the_watts_but_no_hold():
     bench = Bench(HARD, "duration: 1 min, heart_rate: 150", power_match=False)
-    assert bench.ride(60, hr_bpm=None)[-1] == 300
-    assert max(bench.ride(59, power_w=300)) <= 150
+    assert bench.ride(60, hr_bpm=None, power_w=300)[-1] == 300
+    commands_w = bench.ride(30) + bench.ride(29, power_w=70)
+    assert commands_w[0] <= 150 and commands_w == sorted(commands_w, reverse=True)
     assert len(bench.cues("held_for_heart_rate")) == 1
 
 
@@ -67,7 +69,56 @@ def test_a_trainer_that_comes_back_starts_from_what_is_being_ridden():
     bench.tell(Sensor(sensor="trainer", status="control_lost"))
     bench.ride(5, power_w=120)
     bench.tell(Sensor(sensor="trainer", status="controlled"))
+    assert bench.commands_w[-1] == 170  # it is sent as soon as the trainer answers
     assert bench.ride(2) == [170, 220] and len(bench.cues("control_lost")) == 1
+
+
+def test_a_trainer_that_comes_back_is_not_taken_up_on_a_stale_heart_rate():
+    bench = Bench(HARD, power_match=False)
+    bench.ride(10, power_w=300)
+    bench.tell(Sensor(sensor="trainer", status="lost"))
+    assert set(bench.ride(5, power_w=120, hr_bpm=None)) == {None}
+    bench.tell(Sensor(sensor="trainer", status="controlled"))
+    assert set(bench.ride(5)) == {None}
+
+
+def test_a_strap_that_repeats_its_last_value_is_stale():
+    bench = Bench(EASY, HARD, power_match=False)
+    bench.ride(10)
+    assert set(bench.ride(30, beats_s=[])) == {100} and bench.plan.limit == "stale_heart_rate"
+    assert bench.ride(1, hr_bpm=131) == [150]
+
+
+@pytest.mark.parametrize(("easy_s", "most_w"), [(60, 300), (100, 100)])
+def test_a_strap_with_no_intervals_is_stale_only_after_a_long_stillness(easy_s, most_w):
+    bench = Bench(f"duration: {easy_s} s, power: 100 W", HARD, power_match=False)
+    assert max(bench.ride(easy_s + 20, beats_s=[])) == most_w
+
+
+def test_an_irregular_rhythm_outlasts_a_spell_in_which_it_cannot_be_judged():
+    bench = Bench(EASY, "duration: 5 min, power: 300 W", power_match=False)
+    bench.ride(5)
+    bench.ride(5, rhythm="irregular")
+    assert set(bench.ride(100, rhythm=None)) == {100}
+    assert bench.ride(30)[-1] == 300
+
+
+def test_power_does_not_rise_on_a_rider_who_is_about_to_stall():
+    bench = Bench(EASY, HARD, power_match=False)
+    bench.ride(20)
+    assert bench.ride(3, cadence_rpm=40) == [100, 100, None]
+    assert set(Bench(HARD).ride(9, power_w=0, cadence_rpm=0)) == {None}
+
+
+def test_matching_alone_does_not_meet_the_ceiling():
+    bench = Bench("duration: 2 min, power: 395 W")
+    assert max(bench.ride(100, power_w=370)) == 400 and bench.cues("ceiling") == []
+
+
+def test_without_an_ftp_a_held_heart_rate_stays_at_a_modest_power():
+    bench = Bench("duration: 2 min, heart_rate: 150", thresholds=Thresholds())
+    bench.coming_bpm, bench.power_for = 75, lambda hr_bpm: 900.0
+    assert max(bench.ride(100, hr_bpm=75)) == 250
 
 
 @pytest.mark.parametrize(("reads", "ends_w"), [(0.92, 200), (1.08, 200), (0.8, 184), (0.5, 100)])
@@ -88,20 +139,38 @@ STRETCH = st.fixed_dictionaries(
         "rhythm": st.sampled_from([None, "regular", "irregular"]),
     }
 )
-ACTION = st.sampled_from(["resume", "resume", "pause", "skip", "harder", "easier", "extend"])
+HAPPENINGS = st.sampled_from(
+    [
+        *("start", "stop", "pause", "resume", "resume", "skip", "harder", "easier", "extend"),
+        *("controlled", "controlled", "controlled", "control_lost", "lost"),
+    ]
+)
+MIXED = parse(
+    "mixed.yaml",
+    f"steps: [{{repeat: 20, steps: [{{{HARD}}}, {{duration: 30 s, heart_rate: 150}},"
+    f" {{{EASY}}}, {{duration: 5 s}}]}}]".encode(),
+)
 
 
-@given(st.lists(st.tuples(ACTION, STRETCH), min_size=20, max_size=40))
+@given(st.lists(st.tuples(HAPPENINGS, STRETCH), min_size=20, max_size=40))
 def test_whatever_happens_the_limits_hold(happenings):
-    bench = Bench(*[EASY, HARD, "duration: 30 s, heart_rate: 150"] * 9, ceiling_w=320)
+    bench, obeys = Bench(ceiling_w=320), True
     bench.coming_bpm = 120
-    bench.ride(1)
-    for action, stretch in happenings:
-        bench.obey(action)
-        bench.ride(**stretch)
-    commands_w = bench.commands_w
-    for state, last_w, now_w in zip(bench.states[1:], commands_w, commands_w[1:], strict=False):
-        if now_w is not None:
-            assert 0 <= now_w <= min(320, max(last_w or 0, state.power_w or 0) + 50.05)
-            if state.hr_bpm is None or state.rhythm == "irregular":
-                assert now_w <= last_w
+    bench.obey("start", plan=MIXED)
+    (held_w,) = bench.ride(1)  # what the legs feel; None while the trainer is free
+    for happening, stretch in happenings:
+        if happening in ("controlled", "control_lost", "lost"):
+            bench.tell(Sensor(sensor="trainer", status=happening))
+            obeys = happening == "controlled"
+        else:
+            bench.obey(happening, plan=MIXED if happening == "start" else None)
+        values = dict(stretch)
+        for _ in range(values.pop("seconds")):
+            (now_w,), state = bench.ride(1, **values), bench.states[-1]
+            held_w = held_w if obeys else None
+            if now_w is not None:
+                assert bench.plan and not bench.plan.paused
+                assert 0 <= now_w <= min(320, max(held_w or 0, state.power_w or 0) + 50.05)
+                if state.hr_bpm is None or state.rhythm == "irregular" or state.cadence_rpm == 20:
+                    assert held_w is not None and now_w <= held_w
+            held_w = now_w if obeys else None
