@@ -70,7 +70,8 @@ def pandas_to_readings(path, per_s=1, **options):
 def with_wfdb(path):
     import wfdb
 
-    return wfdb.rdrecord(str(path.with_suffix("")))
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return wfdb.rdrecord(str(path.with_suffix("")), channels=[0])
 
 
 def cases(folder, seconds):
@@ -152,14 +153,15 @@ def cost(job):
 
 def archive(path, count):
     """A zip in a zip, as Garmin exports an account."""
-    ride = gzip.compress(made.fit(made.ride(600)).bytes())
     with (
         zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as outer,
         outer.open("part1.zip", "w") as file,
         zipfile.ZipFile(file, "w") as inner,
     ):
         for number in range(count):
-            inner.writestr(f"{number}.fit.gz", ride)
+            inner.writestr(
+                f"{number}.fit.gz", gzip.compress(made.fit(made.ride(600, number)).bytes())
+            )
     return lambda: sum(source.read().duration_s for source in find(path))
 
 

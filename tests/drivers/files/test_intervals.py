@@ -27,6 +27,7 @@ LISTS = {
     ),
     "seconds": lines("", "{s:.3f}"),
     "decimal commas": lines("", "{s}").replace(".", ","),
+    "exponents": lines("rr", "{s:.4e}"),
     "thousands": lines("RR (ms)", "{ms:,}"),
     "title": lines("Morning RR intervals, 25 March\n", "{ms}"),
     "one line": ", ".join(f"{ms:.0f}" for ms in RR_MS),
@@ -68,7 +69,11 @@ def test_an_impossible_interval_is_kept_and_takes_its_time(tmp_path):
 def test_other_numbers_are_not_taken_for_intervals(tmp_path):
     with pytest.raises(NoWorkout, match="--rr-unit"):
         parsed(tmp_path, "140\n141\n143\n")
-    for text in (lines("time,altitude", "{i},{ms}"), "0.5\n-0.1\n0.9\n-0.2\n0.4\n"):
+    for text in (
+        lines("time,altitude", "{i},{ms}"),
+        lines("beat_s,class", "{end},V"),
+        "0.5\n-0.1\n0.9\n-0.2\n0.4\n",
+    ):
         with pytest.raises(NoWorkout):
             parsed(tmp_path, text)
     assert parsed(tmp_path, "140\n141\n143\n", rr_unit="ms").duration_s == 0.424

@@ -94,6 +94,8 @@ def _header(line: str, below: list[str]) -> tuple[str, dict[int, Heading], list[
         ways.append((" ", re.split("  +", line.strip())))
     best: tuple[str, dict[int, Heading], list[str]] | None = None
     for separator, names in ways:
+        if 2 * sum(bool(_NUMERIC.fullmatch(name)) for name in names) >= len(names):
+            continue  # a row, such as `12.5,V`
         headings = _headings(names, cut(below[0], separator) if below else [])
         roles = {found.role for found in headings.values()}
         useful = roles & SIGNALS or {"event", "value", "time"} <= roles
@@ -130,7 +132,7 @@ def _fits(rows: list[list[str]], separator: str, width: int, headings: dict[int,
     if not rows:
         return False
     if width == 1:
-        return all(len(re.findall(r"[\d.,]+", " ".join(row))) <= 1 for row in rows[:3])
+        return len(re.findall(r"[\d.,]+(?:[eE][-+]?\d+)?", " ".join(rows[-1]))) == 1
     if separator == " ":
         return all(len(row) == width for row in rows[:3])
     wider = [row for row in rows if len(row) > width and "." not in "".join(row)]
