@@ -8,7 +8,7 @@ import numpy as np
 from stream_drivers.errors import UserError
 from stream_drivers.readings import Floats, Rows
 from stream_engine.analysis.fit.noise import covariance_along
-from stream_engine.analysis.fit.series import Beats
+from stream_engine.analysis.fit.series import Beats, NoBout
 from stream_engine.kernels.dual_logistic import (
     BETA,
     SIGNS,
@@ -25,6 +25,7 @@ Noise = Literal["correlated", "white"]
 PriorName = Literal["weak", "paper", "tutorial"]
 
 BIN_S = 8.0
+LEAST_BINS = 11  # seven go to the curve, and the rest must show the noise
 LEAST_COUNT = 40  # of independent beats behind σ: with fewer, a flat line passes for a fit
 LEAST_NOISE_MS = 0.3  # that of rounding to whole ms; it keeps a noiseless table fittable
 
@@ -72,6 +73,8 @@ def build(beats: Beats, guess: Seven, prior: Prior, noise: Noise) -> Rows:
         raise UserError("a prior needs finite means, and deviations above 0")
     errors = replace(beats, rr_ms=beats.rr_ms - curve(beats.t_min, guess))
     t_min, mean_errors, counts = _bin_residuals(errors, guess)
+    if len(t_min) < LEAST_BINS:
+        raise NoBout("no bout: the beats come in too few stretches to fit")
     within_ms2 = max(float(errors.rr_ms @ errors.rr_ms - counts @ mean_errors**2), 0.0)
 
     model, bins = np.zeros(1, MODEL), len(t_min)

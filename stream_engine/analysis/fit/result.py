@@ -14,7 +14,7 @@ from stream_engine.analysis.fit.sampling import Posterior, sample
 from stream_engine.analysis.fit.series import Beats, NoBout, Recipe, prepare
 from stream_engine.kernels.dual_logistic import PARAMS, Seven, curve, landmarks
 
-LEAST_SPAN_MIN, MOST_SPAN_MIN = 1.5, 24 * 60
+LEAST_SPAN_MIN, MOST_SPAN_MIN = 1.5, 6 * 60  # in a longer window, the bins would blur a step
 LEAST_DEPTH_SHARE = 0.07  # of the resting interval
 LEAST_R2 = 0.35  # a dip at rest explains up to about 0.25
 LEAST_REGAINED = 0.15
@@ -98,7 +98,7 @@ def fit_beats(beats: Beats, options: Options = DEFAULTS) -> Fit:
     used = prepare(beats, options.preprocess, options.seed)
     start, end = used.span_min
     if not LEAST_SPAN_MIN <= end - start <= MOST_SPAN_MIN:
-        raise NoBout(f"no bout: a fit takes 1.5 minutes to 24 hours, not {end - start:.1f} minutes")
+        raise NoBout(f"no bout: a fit takes 1.5 minutes to 6 hours, not {end - start:.1f} minutes")
     point = point_fit(used)
     if not options.anyway and (reason := _why_no_bout(used, point.values)):
         raise NoBout(f"no bout: {reason}")

@@ -101,6 +101,7 @@ def test_a_strong_prior_is_felt():
         (Beats.of([800] * 1000), "stands out"),
         (simulate((860, -1, 1, -3, -3, 6, 3), 40, correlation=0.9), "stands out"),
         (simulate((860, 0, 1, -3, -3, 6, 3), duration_min=1), "1.5 minutes"),
+        (simulate(CURVE, t_min=np.repeat([0, 4, 8, 12, 19.0], 30)), "few stretches"),
         (simulate((860, -300, 0, -3, -3, 6, 3)), "does not recover"),
         (simulate((860, -500, 0.4, -0.4, -3, 9, 9.5)), "ramp"),
     ],
