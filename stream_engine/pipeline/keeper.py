@@ -70,13 +70,17 @@ class Keeper:
         """
         for mark in sorted(store.recordings.glob(f"*{OPEN}")):
             path = mark.with_suffix(".rec")
+            if not (path.exists() and path.stat().st_size):  # the disk was full throughout
+                path.unlink(missing_ok=True)
+                mark.unlink()
+                continue
             try:
                 recording = Recording.read(path)
                 player = Player(Session(recording.head.start))
                 played = (message for tick in recording.ticks for message in player.play(tick))
                 events = [m for m in played if not isinstance(m, State | Training)]
             except Exception as error:  # whatever it is, the gateway has to start
-                log.warning("Cannot carry on with %s, which is kept: %s", path.name, error)
+                log.warning("A session cannot go on, and its recording is kept: %s", error)
                 mark.unlink()
                 continue
             kept = self._keep(store, path)

@@ -81,6 +81,8 @@ class Live:
                 await self._send([message for lane in lanes for message in lane.end(idle=False)])
             await keeper.write()
             await keeper.finish()
+        if keeper.trouble:
+            raise UserError(f"Not all was recorded: {keeper.trouble}")
 
     @property
     def outbox(self) -> Path | None:

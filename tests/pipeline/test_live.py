@@ -228,12 +228,13 @@ async def test_after_a_reboot_or_too_long_the_old_session_is_closed_and_learned(
     assert len(second.store.sessions()) == 2
 
 
+def refuse(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
 async def test_a_full_disk_is_reported_and_loses_nothing_once_there_is_room(
     tmp_path, monkeypatch, caplog
 ):
-    def refuse(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
     troubles = []
     at = {
         100: lambda _: monkeypatch.setattr(Log, "append", refuse),
@@ -245,6 +246,15 @@ async def test_a_full_disk_is_reported_and_loses_nothing_once_there_is_room(
     assert caplog.text.count("Cannot record") == 1
     assert len(bench.of("state")) == 300
     assert list(stream_engine.replay(*bench.recordings()))[1:] == bench.messages[1:]
+
+
+async def test_a_disk_that_stays_full_fails_the_run_and_leaves_no_empty_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(Log, "append", refuse)
+    with pytest.raises(UserError, match="Not all was recorded"):
+        await (bench := Bench(tmp_path)).go(20)
+    assert bench.of("summary")
+    monkeypatch.undo()
+    assert len((await Bench(tmp_path).go(20)).recordings()) == 1
 
 
 async def test_a_step_of_the_wall_clock_changes_only_the_dates(tmp_path):
