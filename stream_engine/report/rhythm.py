@@ -75,7 +75,7 @@ def _phases_rad(rr_ms: Floats, normal: Mask) -> Floats:
 def _rose(normal_rad: Floats, odd_rad: Floats) -> Figure:
     petals = [plots.rose(normal_rad, "", faint(BLUE, 0.85)), plots.rose(odd_rad, "", AMBER)]
     caption = "A petal's area is its share of the beats."
-    caption += " Odd beats are amber." if len(odd_rad) else ""
+    caption += " Odd beats, if many, show in amber." if len(odd_rad) else ""
     layout = plots.dial("on time", "¼ late", "½ turn", "¼ early")
     return Figure("Phase rose", petals, layout, caption, "third")
 

@@ -41,6 +41,8 @@ def timeline(course: Course) -> Section | None:
         "yaxis2": axis("Power, W", domain=[0, 0.37 if has_hr else 1], rangemode="tozero"),
         "shapes": _effort_shades(course),
         "showlegend": len(traces) > 1,
+        "legend": {"y": 1.05},  # above the efforts' numbers
+        "margin": {"t": 18},
         "hovermode": "x unified",
         "hoversubplots": "axis",
     }
@@ -63,7 +65,8 @@ def _effort_shades(course: Course) -> list[Json]:
     bouts = fitted(course)
     style: Json = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     style |= {"fillcolor": faint(TEAL, 0.1), "line": {"width": 0}}
-    label = {"textposition": "top center", "font": {"color": TEAL, "size": 10}, "padding": 1}
+    label: Json = {"textposition": "top center", "yanchor": "bottom", "padding": 1}
+    label["font"] = {"color": TEAL, "size": 10}
     return [
         style | {"x0": b.onset_s, "x1": b.trough_s, "label": label | {"text": str(b.bout)}}
         for b in (bouts if len(bouts) <= MOST_MARKED_BOUTS else [])
