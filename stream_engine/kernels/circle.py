@@ -17,11 +17,9 @@ def _unit_vector(angle: float) -> tuple[float, float]:
     """The cosine and sine, to 1e-14. Unlike calls to libm, this arithmetic vectorises."""
     turns = angle / TURN_RAD
     x = (turns - np.floor(turns + 0.5)) * (TURN_RAD / 8)
-    square = x * x  # Taylor's series for an eighth of the angle, which is then doubled three times
-    sin = cos = 1.0
-    for n in range(12, 0, -2):
-        sin, cos = 1 - sin * square * (1 / (n * (n + 1))), 1 - cos * square * (1 / (n * (n - 1)))
-    sin *= x
+    s = x * x  # Taylor's series for an eighth of the angle, which is then doubled three times
+    sin = x * (1 - s / 6 * (1 - s / 20 * (1 - s / 42 * (1 - s / 72 * (1 - s / 110)))))
+    cos = 1 - s / 2 * (1 - s / 12 * (1 - s / 30 * (1 - s / 56 * (1 - s / 90 * (1 - s / 132)))))
     for _ in range(3):
         sin, cos = 2 * sin * cos, cos * cos - sin * sin
     return cos, sin
