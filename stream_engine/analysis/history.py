@@ -40,7 +40,7 @@ class Entry(Struct, kw_only=True):
 
 def entries(sessions: Sequence[PastSession], reference_w: float | None = None) -> list[Entry]:
     """In the order given. Each sport has its own trend, and by default its own usual power."""
-    by_key = {}
+    by_key: dict[str, Entry] = {}
     for sport in SPORTS:
         own = [past for past in sessions if past.sport == sport]
         power_w = reference_w or _usual_power_w(own)

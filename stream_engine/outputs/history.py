@@ -16,7 +16,7 @@ _NOTES = {"lower_hr": "heart rate has fallen", "higher_hr": "heart rate has rise
 
 def as_text(entries: Sequence[Entry]) -> str:
     references_w = {entry.reference_power_w for entry in entries} - {None}
-    reference = whole(*references_w, "W") if len(references_w) == 1 else "usual W"
+    reference = whole(references_w.pop(), "W") if len(references_w) == 1 else "usual W"
     rows = [
         (
             "key",
@@ -48,7 +48,8 @@ def as_text(entries: Sequence[Entry]) -> str:
         )
         for entry in entries
     ]
-    widths = [*(max(map(len, column)) for column in zip(*rows, strict=True))][:-1] + [0]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths[-1] = 0  # the notes are not aligned
     return "".join("  ".join(map(str.rjust, row, widths)).rstrip() + "\n" for row in rows)
 
 

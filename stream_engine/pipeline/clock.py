@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import sys
 import time
 import uuid
 from pathlib import Path
@@ -28,6 +29,14 @@ class Clock:
 
     def lateness_s(self) -> float:
         return time.monotonic() - self.tick_s
+
+    def slept_s(self) -> float:
+        """It grows by each sleep of the machine that the ticks leave out."""
+        slept_s = 0.0
+        if sys.platform != "win32":
+            with_sleep = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)  # Linux, macOS
+            slept_s = time.clock_gettime(with_sleep) - time.monotonic()
+        return slept_s
 
     def start(self) -> None:
         self.tick_s = math.floor(time.monotonic())

@@ -96,7 +96,7 @@ class Keeper:
         self._ticked.set()
 
     async def keep_up(self) -> None:
-        """In place of `ticked` when faster than real time, so that the disk keeps pace with the ticks."""
+        """In place of `ticked` when faster than real time, so that the disk keeps pace."""
         if self._recording:
             await self.write()
             for output in self._outputs:

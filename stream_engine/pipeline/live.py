@@ -55,7 +55,7 @@ class Live:
         self._watchers = {address: Receiver([sensor]) for address, sensor in self._shared.items()}
         self._ridden_s: dict[str, int] = {}  # each lent sensor's last movement
         self._logs_links = source == "live"  # outside a session, no message tells of them
-        self._first_s, self._lateness_s = 0, 0.0
+        self._first_s, self._lateness_s, self._slept_s = 0, 0.0, clock.slept_s()
 
     @contextlib.contextmanager
     def ready(self) -> Iterator[None]:
@@ -64,7 +64,8 @@ class Live:
             for store in self._stores.values():
                 held.enter_context(store.writing())
             held.callback(self._keeper.close)
-            warm_up(ecg=any(sensor.ecg for sensor in self.config.sensors()))
+            ecg = any(sensor.ecg for sensor in self.config.sensors())
+            warm_up(ecg, export=bool(self.config.export_dir))
             yield
 
     async def run(self, stop: asyncio.Event, duration_s: float | None = None) -> None:
@@ -79,6 +80,7 @@ class Live:
             async with background(self._rig.run()):
                 await self._tick_until(stop, duration_s or math.inf)
                 await self._send([message for lane in lanes for message in lane.end(idle=False)])
+                keeper.ticked()  # the ends are written now, as the sensors take a while to let go
             await keeper.write()
             await keeper.finish()
         if keeper.trouble:
@@ -148,7 +150,8 @@ class Live:
 
     def tick(self, now_s: int) -> list[Message]:
         """One second's work, with no waiting in it."""
-        owners, watchers = self._owners, self._watchers
+        owners, watchers, lanes = self._owners, self._watchers, self.lanes.values()
+        ended = self._end_after_sleep()
         for event in self._rig.drain(now_s):
             if self._logs_links and isinstance(event, LinkEvent):
                 status = event.status.replace("_", " ")
@@ -166,7 +169,14 @@ class Live:
             if now_s - ridden_s > UNRIDDEN_S:
                 self._lend(address, None)
         unix_offset_s = self.clock.unix_offset_s()
-        return [m for lane in self.lanes.values() for m in lane.tick(now_s, unix_offset_s)]
+        return ended + [m for lane in lanes for m in lane.tick(now_s, unix_offset_s)]
+
+    def _end_after_sleep(self) -> list[Message]:
+        """A laptop's ticks stand still while it sleeps, but tomorrow's ride is not today's."""
+        before_s, self._slept_s = self._slept_s, self.clock.slept_s()
+        if self._slept_s - before_s <= self.config.idle_limit_s:
+            return []
+        return [message for lane in self.lanes.values() for message in lane.end(idle=True)]
 
     async def _tick_until(self, stop: asyncio.Event, duration_s: float) -> None:
         clock = self.clock

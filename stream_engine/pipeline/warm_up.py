@@ -7,7 +7,7 @@ from stream_engine.kernels.likeness import least_distance
 from stream_engine.session import Session, Start
 
 
-def warm_up(ecg: bool) -> None:
+def warm_up(ecg: bool, export: bool = False) -> None:
     session = Session(Start(coached=True, ecg_hz=130.0 if ecg else None))
     for t_s in range(3):
         values = {Channel.HR_BPM: 60, Channel.RR_MS: 1000, Channel.POWER_W: 100, Channel.ECG_MV: 0}
@@ -18,4 +18,9 @@ def warm_up(ecg: bool) -> None:
     session.bouts.seconds_until_recovered(0.5)
     session.close()
     session.lesson()
-    least_distance(*[np.frombuffer(b"1", np.uint8)] * 2, 0, 0, 1)
+    stored = np.frombuffer(b"1", np.uint8)
+    least_distance(stored, stored, 0, 0, 1)
+    if export:
+        from stream_drivers.files.fit.wire import checksum
+
+        checksum(stored)

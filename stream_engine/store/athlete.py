@@ -57,6 +57,8 @@ class AthleteStore:
             raise UserError(f"cannot write to {self.folder}: {error.strerror}") from None
         self._writing, self._sessions, self._models = True, None, {}
         try:
+            for draft in [*self.folder.glob(".*.tmp"), *self.folder.glob("*/.*.tmp")]:
+                draft.unlink()  # left by a kill
             self.save_models()
             yield self
         finally:

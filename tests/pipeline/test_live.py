@@ -163,12 +163,19 @@ async def test_a_rider_who_starts_as_the_idle_limit_falls_loses_no_second(back_s
     assert all(rest_s < back_s for rest_s in rig.rests_s)
 
 
-async def test_a_stall_past_the_idle_limit_parts_two_rides():
-    def stall(bench):
-        bench.live.clock.tick_s += 500
+def stall(bench):
+    bench.live.clock.tick_s += 500
 
+
+def sleep(bench):
+    slept_s = bench.live.clock.slept_s() + 500
+    bench.live.clock.slept_s = lambda: slept_s
+
+
+@pytest.mark.parametrize(("gap", "last_s"), [(stall, 600), (sleep, 100)])
+async def test_a_gap_past_the_idle_limit_parts_two_rides(gap, last_s):
     rig = Scripted(lambda t_s: (None, 100 + t_s % 7))
-    bench = await Bench(None, rig, at={50: stall}, idle_limit_s=60).go(600)
+    bench = await Bench(None, rig, at={50: gap}, idle_limit_s=60).go(last_s)
     assert [summary.duration_s for summary in bench.of("summary")] == [49, 49]
 
 

@@ -82,6 +82,13 @@ def test_a_newer_format_is_left_alone(tmp_path):
     assert path.read_text() == '{"version": 99}'
 
 
+def test_a_draft_that_a_kill_left_is_swept_away(tmp_path):
+    learned(tmp_path, past(0))
+    (draft := tmp_path / "me/sessions/.half.tmp").touch()
+    assert learned(tmp_path).sessions()
+    assert not draft.exists()
+
+
 def test_one_writer_at_a_time(tmp_path):
     with AthleteStore(tmp_path, "me").writing(), pytest.raises(UserError, match="in use"):
         learned(tmp_path)
