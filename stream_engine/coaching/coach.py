@@ -168,7 +168,8 @@ class Coach:
             self._hold = None
         trainer.update(state, plan)
         plan.trainer_power_w = trainer.power_w
-        plan.limit = trainer.limit if trainer.controlled else None
+        waiting = trainer.offered and trainer.power_w is None
+        plan.limit = trainer.limit if trainer.controlled or waiting else None
         if self._hold:
             plan.limit = plan.limit or doubt
         self._limits.update(plan.limit)

@@ -1,6 +1,7 @@
 """Holding a heart rate by moving the watts."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,13 +10,20 @@ from stream_engine.models.heart_rate import HeartRateModel
 
 ANSWER_S, PROBE_W = 120, 20.0  # the heart's answer to a small step in power
 SOONEST_S, LATEST_S = 10, 60
-REACH = 0.4  # aim for the moment at which this share of that answer has come
-# A heart may be quicker than a model that has not met it: aim further off, and against the trend.
-STRANGER_REACH, STRANGER_DAMPING, TREND_S = 0.15, 0.5, 10
 LEAST_BPM_PER_W = 0.08
 LEEWAY = 0.6  # around the steady power, to arrive sooner
 MOST_RISE_W_PER_S = 30.0
 LEAST_W = 25.0
+
+
+class Manner(NamedTuple):
+    reach: float  # aim for the moment at which this share of the heart's answer has come
+    damping: float  # and against this share of its trend
+    trend_s: float
+
+
+KNOWN = Manner(0.4, 0.35, 4)  # only the strap's own lag is left to allow for
+STRANGER = Manner(0.55, 0.55, 10)  # this heart may be quicker than the population's
 
 
 class Hold:
@@ -36,11 +44,13 @@ class Hold:
         steady_w = self._heart_rate.power_for(target_bpm)
         best_w = math.nan
         if trusted and state.hr_bpm is not None:
-            unknown = 1 - (state.hr_learned_share or 0.0)
+            share = state.hr_learned_share or 0.0
+            reach, damping, trend_s = (
+                new + share * (known - new) for new, known in zip(STRANGER, KNOWN, strict=True)
+            )
             trend_bpm = state.hr_bpm - (self._recent_bpm or state.hr_bpm)
-            self._recent_bpm = state.hr_bpm - trend_bpm * (1 - 1 / TREND_S)
-            aim_bpm = target_bpm - unknown * STRANGER_DAMPING * trend_bpm
-            best_w = self._best_w(aim_bpm, REACH + unknown * STRANGER_REACH)
+            self._recent_bpm = state.hr_bpm - trend_bpm * (1 - 1 / trend_s)
+            best_w = self._best_w(target_bpm - damping * trend_bpm, reach)
         else:
             self._recent_bpm = None
         if math.isnan(best_w):

@@ -20,7 +20,7 @@ MATCH_GAIN = 0.06  # of the gap, each second
 MOST_MATCH = 0.15  # the trim, either way
 MOST_GAP = 0.25  # a wider gap is the rider's doing, not the meters'
 SETTLE_S = 5  # the trainer's lag after a jump
-SCALE_S = 120
+SCALE_S, SETTLED_SHARE = 120, 0.1
 LEAST_SCALE, MOST_SCALE = 0.35, 2.5  # beyond one leg's power, or both doubled, it is no reading
 
 
@@ -78,14 +78,17 @@ class MeterScale:
     """
 
     def __init__(self) -> None:
-        self._read_w = self._commanded_w = 0.0
+        self._read_w = self._commanded_w = self._recent_w = 0.0
 
     @property
     def value(self) -> float:
         return self._read_w / self._commanded_w if self._commanded_w else 1.0
 
     def update(self, commanded_w: float | None, read_w: float | None) -> None:
-        if commanded_w and read_w and LEAST_SCALE <= read_w / commanded_w <= MOST_SCALE:
+        self._recent_w += ((commanded_w or 0.0) - self._recent_w) / SETTLE_S
+        if not commanded_w or abs(commanded_w - self._recent_w) > SETTLED_SHARE * commanded_w:
+            return  # the trainer's lag is not the meter's scale
+        if read_w and LEAST_SCALE <= read_w / commanded_w <= MOST_SCALE:
             if not self._commanded_w:  # a few seconds' worth of belief that the two agree
                 self._read_w = self._commanded_w = commanded_w * SETTLE_S / SCALE_S
             self._read_w += (read_w - self._read_w) / SCALE_S
@@ -110,6 +113,7 @@ class Trainer:
         self.power_w: float | None = None  # the command
         self.limit: Limit | None = None
         self.controlled: set[str] = set()  # the trainers that obey
+        self.offered = False  # a trainer is there, and nothing is being asked of it
         self._cadence, self._match, self._scale = CadenceGuard(), PowerMatch(), MeterScale()
         self._just_taken = False
 
@@ -119,6 +123,8 @@ class Trainer:
         return self._most_held_w * (self._scale.value if self.controlled else 1.0)
 
     def note(self, sensor: Sensor) -> None:
+        if {"power_w", "speed_m_s"} <= set(sensor.gives):  # pedals know no speed
+            self.offered = sensor.status == "connected"
         if sensor.status == "controlled":
             self._just_taken |= sensor.sensor not in self.controlled
             self.controlled.add(sensor.sensor)

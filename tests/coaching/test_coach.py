@@ -1,14 +1,18 @@
 """The coach in a real session, with the real models, on a simulated body."""
 
+from functools import partial
+
 import msgspec
 import numpy as np
 import pytest
 
+from benchmarks import hold_heart_rate as trial
 from stream_drivers.readings import Channel, Reading
 from stream_drivers.simulated.body import Body
 from stream_engine.coaching.plans import parse
 from stream_engine.messages import Sensor
 from stream_engine.messages.coaching import Command
+from stream_engine.models.memory import Memory
 from stream_engine.session import Session, Start
 from stream_engine.settings.athlete import AthleteSettings
 from stream_engine.settings.coaching import Thresholds
@@ -47,6 +51,15 @@ def coached(plan, seed=1, strap_share=1.0, meter_share=1.0):
 def test_a_heart_rate_is_held(seed):
     hr_bpm = np.array([state.hr_bpm for state in coached(HOLD, seed)["state"]])
     assert np.abs(hr_bpm[300:] - 140).mean() < 1.5 and hr_bpm.max() <= 146
+
+
+def test_a_personal_model_holds_it_better():
+    def error_bpm(memory_of):
+        rides = [trial.ride(seed, partial(trial.coach, memory=memory_of(seed))) for seed in seeds]
+        return np.mean(rides, axis=0)[0]
+
+    seeds = trial.TUNING_SEEDS[:6]
+    assert error_bpm(trial.learned) < error_bpm(lambda seed: Memory())
 
 
 @pytest.mark.parametrize("meter_share", [0.5, 2])

@@ -82,6 +82,15 @@ def test_a_trainer_that_comes_back_is_not_taken_up_on_a_stale_heart_rate():
     assert set(bench.ride(5)) == {None}
 
 
+@pytest.mark.parametrize(("gives", "count"), [(("power_w", "speed_m_s"), 1), (("power_w",), 0)])
+def test_a_rider_is_told_why_a_trainer_is_not_taken_up(gives, count):
+    bench = Bench(HARD)
+    bench.tell(Sensor(sensor="trainer", status="lost"))
+    bench.tell(Sensor(sensor="trainer", status="connected", gives=gives))
+    assert set(bench.ride(20, rhythm="irregular")) == {None}
+    assert len(bench.cues("held_for_rhythm")) == count
+
+
 def test_a_strap_that_repeats_its_last_value_is_stale():
     bench = Bench(EASY, HARD, power_match=False)
     bench.ride(10)
