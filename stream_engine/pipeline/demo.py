@@ -1,6 +1,8 @@
 """The live loop on simulated athletes."""
 
+import contextlib
 import copy
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -41,11 +43,20 @@ def simulate(
     athletes: int = 1, seed: int = 0, speed: float = 1, data_dir: Path | None = None
 ) -> Live:
     rig = SimulatedRig(athletes, seed)
-    live = Live(config_for(rig), rig, SimulatedClock(speed), data_dir, "demo")
-    if not data_dir:
-        for lane, athlete in zip(live.lanes.values(), rig.athletes[:MOST_KNOWN], strict=False):
-            lane.memory = _after_earlier_rides(athlete.body)
-    return live
+    return _Demo(config_for(rig), rig, SimulatedClock(speed), data_dir, "demo")
+
+
+class _Demo(Live):
+    _rig: SimulatedRig
+
+    @contextlib.contextmanager
+    def ready(self) -> Iterator[None]:
+        """The earlier rides wait until here, where Ctrl-C can end a first start's compilation."""
+        with super().ready():
+            known = [] if self.data_dir else self._rig.athletes[:MOST_KNOWN]
+            for lane, athlete in zip(self.lanes.values(), known, strict=False):
+                lane.memory = _after_earlier_rides(athlete.body)
+            yield
 
 
 def _after_earlier_rides(body: Body) -> Memory:
