@@ -62,17 +62,12 @@ def save(networks, *names):
         np.save(weights.FOLDER / f"{FILES[name]}.npy", networks[name][0])
 
 
-W = dict(af=0.1, pos=1.5, ect=0.3, rarr=2, rpos=1, rdecay=1e-3, tdecay=3e-4)
-
-
 def rhythm_examples(recording, networks):
     rhythm = trace(recording.beats, networks)["rhythm"]
     truth = recording.irregular[: len(rhythm)]
     settled = np.convolve(np.diff(truth, prepend=truth[0]) != 0, np.ones(20))[: len(truth)] == 0
     use = settled & (rhythm["count"] >= WARM_UP - 2 * STRIDE) & (rhythm["count"] % STRIDE == 0)
-    weight = np.where(truth == 1, W["rpos"], 1) * (
-        W["rarr"] if "arrhythmia" in recording.group else 1
-    )
+    weight = np.where(truth == 1, 1.5, 1) * (2 if "arrhythmia" in recording.group else 1)
     return rhythm["features"][use], truth[use], weight[use]
 
 
@@ -81,10 +76,8 @@ def timing_examples(recording, networks):
     early = np.where(recording.irregular == 1, 0, recording.early)
     truth = np.c_[early, recording.extra][: len(judges)]
     use = ~np.isnan(truth[:, 0]) & (judges["odds"][:, 0] != UNASKED)
-    weight = np.select(
-        [recording.irregular == 1, early + recording.extra == 1], [W["af"], W["pos"]], 1
-    )
-    weight *= W["ect"] if recording.group == "ectopy" else 1
+    weight = np.select([recording.irregular == 1, early + recording.extra == 1], [0.1, 1.5], 1)
+    weight *= {"ectopy": 0.5, "fibrillation": 0.1}.get(recording.group, 1)
     return judges["timing"][use], truth[use], weight[: len(judges)][use]
 
 
@@ -99,13 +92,13 @@ def fit(recordings):
             rhythm,
             [rhythm_examples(each, networks) for each in recordings],
             seeds=1,
-            decay=W["rdecay"],
+            decay=1e-3,
         )
         train(
             timing,
             [timing_examples(each, networks) for each in recordings],
             seeds=1,
-            decay=W["tdecay"],
+            decay=2e-4,
         )
     return networks
 

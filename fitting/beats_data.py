@@ -129,6 +129,16 @@ def with_faults(recording, rng, every=40):
     return faulty, missed, extra
 
 
+def with_fibrillation(recording, rng):
+    """A clean recording with episodes of independent intervals, skewed to the long side."""
+    count, skew = len(recording.rr_ms), rng.uniform(2, 12)
+    swings = rng.uniform(0.14, 0.28) * (rng.gamma(skew, size=count) - skew) / np.sqrt(skew)
+    rr_ms = np.median(recording.rr_ms) * rng.uniform(0.6, 1.1) * (1 + swings)
+    irregular = np.arange(count) // rng.integers(60, 110) % 2.0
+    rr_ms = np.where(irregular, np.maximum(rr_ms, 260).round(), recording.rr_ms)
+    return recording._replace(group="fibrillation", rr_ms=rr_ms, irregular=irregular)
+
+
 def with_variations(recordings, seed=0):
     """The recordings, then what is simulated from each. A variation keeps its person."""
     rng, more = np.random.default_rng(seed), []
@@ -140,5 +150,14 @@ def with_variations(recordings, seed=0):
             for first in range(0, len(recording.rr_ms) - 60, 500):
                 part = (values[first : first + 300] for values in recording[3:])
                 piece = Recording(*recording[:3], *part)
-                more += with_ectopy(piece, rng), with_breathing(piece, rng)
+                changes = with_ectopy, with_breathing, with_breathing, with_fibrillation
+                more += [change(piece, rng) for change in changes]
     return [*recordings, *more]
+
+
+def folds(recordings, count=4):
+    """For each fold, the recordings to fit on and the people who are left out of them."""
+    people = list(dict.fromkeys(each.person for each in recordings))
+    for fold in range(count):
+        left_out = set(people[fold::count])
+        yield [each for each in recordings if each.person not in left_out], left_out

@@ -51,7 +51,7 @@ def peak_examples(ecg, networks):
     return (
         humps[use, 1:],
         is_beat[use] * 1.0,
-        np.where(is_beat[use], W["ppos"], 1) * (W["psim"] if ecg.simulated else 1.0),
+        np.where(is_beat[use], 2.5, 1) * (0.5 if ecg.simulated else 1.0),
     )
 
 
@@ -63,13 +63,8 @@ def shape_examples(ecg, found, networks):
     use = np.isin(classes, ["N", "S", "V"]) & beats["follows"][: len(judges)]
     truth = np.c_[classes == "V", classes != "N"] * 1.0
     # Without this, the few hearts with hundreds of ectopic beats would be all that is learned.
-    weight = np.where(
-        classes == "N", 1, W["pos"] * (300 / (np.sum(classes != "N") + 50)) ** W["pow"]
-    )
-    return judges["with_shape"][use], truth[use], weight[use] * (W["sim"] if ecg.simulated else 1)
-
-
-W = dict(ppos=2.5, psim=0.5, sim=1, pos=1.5, pow=0.3, pdecay=3e-5, sdecay=3e-4, seeds=3)
+    weight = np.where(classes == "N", 1, 1.5 * (300 / (np.sum(classes != "N") + 50)) ** 0.3)
+    return judges["with_shape"][use], truth[use], weight[use]
 
 
 def fit_peaks(ecgs, networks):
@@ -77,7 +72,7 @@ def fit_peaks(ecgs, networks):
     set_rule(peaks, (-0.6, {0: 1, 9: 3}))  # high, and not too soon
     for _ in range(2):
         examples += [peak_examples(ecg, networks) for ecg in ecgs]
-        train(peaks, examples, seeds=1, decay=W["pdecay"])
+        train(peaks, examples, seeds=1, decay=3e-5)
 
 
 def fit_shapes(ecgs, networks):
@@ -85,7 +80,7 @@ def fit_shapes(ecgs, networks):
     set_rule(shapes, (-3, {EXCESS: 1}), (0, {SHAPE + 5: 1}))  # unusual; early by its timing
     for _ in range(2):
         examples = [shape_examples(*each, networks) for each in zip(ecgs, found, strict=True)]
-        train(shapes, examples, seeds=W["seeds"], decay=W["sdecay"])
+        train(shapes, examples, seeds=3, decay=3e-4)
 
 
 def fit(ecgs, networks):

@@ -37,6 +37,7 @@ from stream_engine.kernels.rows import NORMAL, PAUSE, PREMATURE, VENTRICULAR, fl
 from stream_engine.kernels.smoothing import follow_smoothing
 
 STALE_S = 5.0  # with no beat, after which nothing more is waited for or said
+RESUME = 8  # beats in a row, before a rhythm is told again
 FORGET_S = 20.0  # with no beat, after which the rate and the rhythm are learned afresh
 NOISY_SHARE = 0.35  # of the latest intervals being the sensor's faults
 NOISY_ECG = 0.14  # at which beats are still given, but too many are wrong to tell a rhythm
@@ -56,6 +57,7 @@ DETECTOR = record(
     ("ecg_from_s", "f8"),  # the span over which an ECG has been coming
     ("ecg_to_s", "f8"),
     ("noisiness", "f8"),  # of that ECG
+    ("unbroken", "i8"),  # beats since it was last stale
     ("odd_count", "i8"),
     ("could_tell", "?"),  # whether it has had enough real intervals for that count to mean much
 )
@@ -64,7 +66,7 @@ DETECTOR = record(
 @kernel
 def score_next(detector: Record, rr_ms: float) -> float:
     """How surprising it would be if the next interval were `rr_ms`."""
-    if not detector.judge.has_rate or math.isnan(rr_ms):
+    if not (detector.judge.has_rate and rr_ms >= 0):
         return 0.0
     return surprise(detector.judge.cycle, innovation(min(rr_ms, 1e6), detector.expected_ms))
 
@@ -104,6 +106,7 @@ def take_beat(detector: Record, networks: Record, beat: Record, out: Record) -> 
     queue, judge = detector.queue, detector.judge
     if beat.known_s - detector.known_s > FORGET_S:
         forget(judge)
+    detector.unbroken = 1 + detector.unbroken * (beat.known_s - detector.known_s <= STALE_S)
     detector.known_s, innovation_rad = beat.known_s, 0.0
     if judge.has_rate and SHORTEST_MS <= beat.rr_ms <= LONGEST_MS:
         innovation_rad = innovation(beat.rr_ms, detector.expected_ms)
@@ -127,16 +130,17 @@ def _take_reading(detector: Record, reading: Record, t_s: float, reads_ecg: bool
 
 
 @kernel
-def _rhythm(detector: Record, t_s: float) -> int:
+def rhythm_at(detector: Record, t_s: float) -> int:
     judge = detector.judge
-    if not detector.queue.taken or t_s - detector.known_s > STALE_S:
-        if not detector.ecg_to_s or t_s - detector.ecg_to_s > 2:
-            return NO_INTERVALS
-        return NOISE if t_s - detector.ecg_from_s > STALE_S else WARMING_UP
-    if judge.fault_share > (DOUBTFUL_SHARE if judge.rhythm.irregular else NOISY_SHARE):
+    stale = not detector.unbroken or t_s - detector.known_s > STALE_S
+    if stale or detector.unbroken < RESUME:
+        if detector.ecg_to_s and t_s - detector.ecg_to_s <= 2:  # an ECG, with few beats or none
+            return NOISE if t_s - detector.ecg_from_s > 3 * STALE_S else WARMING_UP
+        return NO_INTERVALS if stale else WARMING_UP
+    if judge.fault_share > NOISY_SHARE or detector.noisiness > NOISY_ECG:
         return NOISE
-    if detector.noisiness > NOISY_ECG:
-        return NOISE
+    if judge.rhythm.irregular and judge.fault_share > DOUBTFUL_SHARE:
+        return NOISE  # poor contact looks irregular too
     if judge.rhythm.count < WARM_UP:
         return WARMING_UP
     if judge.smoothing.smoothed:
@@ -146,7 +150,7 @@ def _rhythm(detector: Record, t_s: float) -> int:
 
 @kernel
 def _write_row(detector: Record, t_s: float, row: Record) -> None:
-    row.rhythm = rhythm = _rhythm(detector, t_s)
+    row.rhythm = rhythm = rhythm_at(detector, t_s)
     detector.could_tell |= rhythm >= REGULAR
     fresh = t_s - detector.known_s <= STALE_S and detector.judge.has_rate
     if not fresh or rhythm in (SMOOTHED, NOISE):

@@ -12,9 +12,9 @@ from stream_drivers.readings import Rows
 from stream_engine.kernels.cycle import Record, clip, record
 from stream_engine.kernels.ecg_filter import (
     FILTER,
-    height_of,
     centre_of_hump,
     filter_to_hump,
+    height_of,
     resample,
     restart,
     slot,
@@ -125,6 +125,8 @@ def _follow_beat(reader: Record, height: float, beat: Record) -> None:
     reader.shape_features[NOISINESS] = noisiness
     reader.noisy = noisiness > (CLEAN if reader.noisy else NOISY)
     reader.level += 0.12 * clip(height - reader.level, 0.7)
+    if reader.hump_s < reader.learned_s + 3:  # a slow heart may not have beaten while it learned
+        reader.level = max(reader.level, height - 0.5)
     reader.likeness += 0.1 * (reader.hump[5] - reader.likeness)
     reader.height, reader.murmur = height, -math.inf
     reader.beat_s, reader.chained = reader.hump_s, not reader.noisy

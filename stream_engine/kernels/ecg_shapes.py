@@ -58,9 +58,9 @@ def _compare(a: Floats32, b: Floats32) -> tuple[float, float]:
     for i in range(len(b)):
         sum_a, sum_b = sum_a + a[i], sum_b + b[i]
         aa, bb, ab = aa + a[i] * a[i], bb + b[i] * b[i], ab + a[i] * b[i]
-    size_a = max(aa - sum_a * sum_a / len(b), 1e-12)
-    size_b = max(bb - sum_b * sum_b / len(b), 1e-12)
-    product = ab - sum_a * sum_b / len(b)
+    size_a = max(float(aa - sum_a * sum_a / len(b)), 1e-12)
+    size_b = max(float(bb - sum_b * sum_b / len(b)), 1e-12)
+    product = float(ab - sum_a * sum_b / len(b))
     return clip(product / math.sqrt(size_a * size_b), 1.0), max(size_a + size_b - 2 * product, 0)
 
 
@@ -185,7 +185,7 @@ def _rarest(shapes: Record) -> int:
 
 @kernel
 def describe(shapes: Record, early: float, x: Floats32) -> None:
-    """Add the beat to a template, and write its features into `x`, but for `NOISINESS` and `MURMUR`."""
+    """Add the beat to a template, and write into `x` all its features but the two of noise."""
     beat, size, width = shapes.beat, shapes.beat_size, shapes.beat_width
     own, least = _nearest(shapes, size)
     shapes.novelty += 0.15 * (min(least, 0.4) - shapes.novelty)

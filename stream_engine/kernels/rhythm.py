@@ -11,7 +11,7 @@ from stream_drivers.jit import kernel, vector_kernel
 from stream_engine.kernels.cycle import Record, clip, record, soft
 from stream_engine.kernels.network import Floats32, predict
 
-MEMORY = 64  # intervals in which a like is sought
+MEMORY, LIKES = 64, 48  # intervals that are kept, and runs of them in which a like is sought
 SIGNS = 16  # of irregularity, that each interval gives
 STRIDE = 4  # intervals between two runs of the network
 WARM_UP = 32  # intervals
@@ -34,7 +34,7 @@ def _nearest_like(rhythm: Record, at: int) -> int:
     past = rhythm.past[at:]
     a, b, c = past[0], past[1], past[2]
     nearest = np.int32(1000)
-    for k in range(2, MEMORY - 14):
+    for k in range(2, 2 + LIKES):
         distance = np.int32(abs(np.int32(past[k] - a)))
         distance = np.int32(distance + abs(np.int32(past[k + 1] - b)))
         nearest = min(nearest, np.int32(distance + abs(np.int32(past[k + 2] - c))))

@@ -36,8 +36,9 @@ def follow_smoothing(smoothing: Record, rr_ms: float) -> None:
     spacing_ms = rr_ms / bpm  # between whole rates: at high ones, every interval is near one
     if abs(bpm - np.rint(bpm)) * spacing_ms > TOLERANCE_MS:
         smoothing.on_grid = max(smoothing.on_grid - 4, 0)
-    elif step_ms:
-        smoothing.on_grid = min(smoothing.on_grid + max(1 - 2 * TOLERANCE_MS / spacing_ms, 0), 16)
+    else:
+        evidence = max(1 - 2 * TOLERANCE_MS / spacing_ms, 0) * (1 if step_ms else 0.4)
+        smoothing.on_grid = min(smoothing.on_grid + evidence, 16)
 
     slack = 1.5 if smoothing.smoothed else 1.0
     glides = smoothing.zigzag < 0.05 * slack and smoothing.bend_ms < 2.5 * slack
