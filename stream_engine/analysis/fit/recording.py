@@ -52,7 +52,8 @@ def fit_activity(
         raise UserError(f"the window must end after it starts, not run from {start:g} to {end:g}")
     beats = beats_of(activity).between(start, end)
     if each_bout:
-        fits = _fit_bouts(activity, beats, options, start, end)
+        chosen = [bout for bout in _bouts(activity) if start <= (bout.trough_s or 0) / 60 <= end]
+        fits = _fit_bouts(beats, chosen, options)
     elif window_min or options.anyway:
         fits = [fit_beats(beats, options)]
     else:
@@ -66,14 +67,16 @@ def _fit_whole_or_bouts(activity: Activity, beats: Beats, options: Options) -> l
     try:
         whole = fit_beats(beats, options)
     except NoBout:
-        if bouts := _fit_bouts(activity, beats, options):
-            return bouts
+        if fits := _fit_bouts(beats, _bouts(activity), options):
+            return fits
         raise
     plain = np.ptp(whole.beats.t_min) <= PLAIN_MIN
     if _misfit(whole) <= (MOST_MISFIT if plain else MOST_MISFIT / 2):
         return [whole]
-    bouts = _fit_bouts(activity, beats, options)
-    return bouts if len(bouts) > 1 else [whole]
+    bouts = _bouts(activity)
+    fits = _fit_bouts(beats, bouts, options)
+    unfinished = any(bout.status == "no_recovery" for bout in bouts)  # it bends the whole too
+    return fits if len(fits) > 1 or (fits and unfinished) else [whole]
 
 
 def _misfit(fit: Fit) -> float:
@@ -82,15 +85,13 @@ def _misfit(fit: Fit) -> float:
     return float(np.sqrt(np.average(means**2, weights=counts)) / np.ptp(fit.curve(fit.beats.t_min)))
 
 
-def _fit_bouts(
-    activity: Activity, beats: Beats, options: Options, start: float = 0, end: float = np.inf
-) -> list[Fit]:
-    """Those that the live tracker finds, and whose efforts end between `start` and `end`."""
-    fits = []
-    for bout in _play(activity, "bout"):
-        if isinstance(bout, Bout) and bout.final and start <= (bout.trough_s or 0) / 60 <= end:
-            fits.append(fit_bout(beats, bout, options))
-    return [fit for fit in fits if fit]
+def _bouts(activity: Activity) -> list[Bout]:
+    """Those that the live tracker finds."""
+    return [bout for bout in _play(activity, "bout") if isinstance(bout, Bout) and bout.final]
+
+
+def _fit_bouts(beats: Beats, bouts: list[Bout], options: Options) -> list[Fit]:
+    return [fit for bout in bouts if (fit := fit_bout(beats, bout, options))]
 
 
 def fit_bout(beats: Beats, bout: Bout, options: Options = DEFAULTS) -> Fit | None:

@@ -30,6 +30,14 @@ def test_several_efforts_are_fitted_apart(count):
     assert taus(fit_activity(efforts(count))) == approx(5 + 14 * np.arange(count), abs=0.15)
 
 
+def test_a_second_effort_with_no_recovery_is_left_out_of_the_fit():
+    first = simulate(CURVE, 15, duration_min=14).rr_ms
+    second = simulate((*CURVE[:5], 1, 30), 15, duration_min=5).rr_ms
+    t_s = np.cumsum(rr_ms := np.append(first, second)) / 1000
+    (fit,) = fit_activity(Activity("cut short", series(Channel.RR_MS, t_s, rr_ms), t_s[-1]))
+    assert fit.bout == 1 and list(fit.params.values()) == approx(CURVE, rel=0.15)
+
+
 @pytest.mark.parametrize("each_bout", [False, True])
 def test_a_window_keeps_session_time(each_bout):
     fits = fit_activity(efforts(3), window_min=(14, 28), each_bout=each_bout)
