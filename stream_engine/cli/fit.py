@@ -16,6 +16,7 @@ from stream_drivers.errors import UserError
 from stream_drivers.files import Hints, NoWorkout, Source, find
 from stream_engine.cli import options
 from stream_engine.cli.hints import with_hints
+from stream_engine.outputs.saving import check_free, check_page, save
 
 if TYPE_CHECKING:
     from stream_drivers.readings import Activity
@@ -49,6 +50,9 @@ def command(
     seed: Annotated[int, Option(metavar="N", min=0, help="Of the random numbers")] = 0,
     sobol: Annotated[bool, Option("--sobol", help="Add the sensitivity analysis")] = False,
     csv: Annotated[Path | None, Option(metavar="OUT", help="Write a table, a row a fit")] = None,
+    html: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Write a page of the fits, with plots")
+    ] = None,
     force: options.Force = False,
     simulate: Annotated[
         str | None,
@@ -58,8 +62,12 @@ def command(
     """Fit the dual-logistic curve to an effort and its recovery, with its posterior."""
     if bool(files) == (simulate is not None):
         raise UserError("give either a FILE to fit, or --simulate")
-    if csv and csv.exists() and not force:
-        raise UserError(f"{csv}: is already there; --force overwrites it")
+    if simulate is not None and (csv or html):
+        raise UserError("--simulate only prints a table, so it takes no --csv or --html")
+    if csv:
+        check_free(csv, force)
+    if html:
+        check_page(html, force)
     if simulate is not None:
         return _simulate(simulate, seed)
 
@@ -82,8 +90,8 @@ def command(
     for path in files or ():
         batch.add(path)
     _show(batch, as_json, sobol)
-    if csv and batch.fits:
-        _write_table(csv, batch.fits)
+    if batch.fits:
+        _write(batch.fits, csv, html, force)
     if batch.refused or not batch.fits:
         raise typer.Exit(1)
     return None
@@ -150,14 +158,15 @@ def _show(batch: _Batch, as_json: bool, with_sobol: bool) -> None:
         write_out("\n".join([*lines(describe(batch.fits, with_sobol)), ""]).encode())
 
 
-def _write_table(path: Path, fits: list[Fit]) -> None:
+def _write(fits: list[Fit], csv: Path | None, html: Path | None, force: bool) -> None:
     from stream_engine.analysis.fit import to_csv
-    from stream_engine.store.private import write_atomically
 
-    try:
-        write_atomically(path, to_csv(fits).encode())
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}") from None
+    if csv:
+        save(csv, to_csv(fits).encode(), force)
+    if html:
+        from stream_engine.report import of_fits
+
+        save(html, of_fits(fits).encode(), force)
 
 
 def _simulate(text: str, seed: int) -> None:

@@ -1,7 +1,6 @@
 """`stream-engine report`."""
 
 import logging
-import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -9,9 +8,10 @@ from typing import Annotated
 import typer
 
 from stream_drivers.errors import UserError
-from stream_drivers.files import Hints, Source, find
+from stream_drivers.files import Hints, find
 from stream_engine.cli import options
 from stream_engine.cli.hints import with_hints
+from stream_engine.outputs.saving import check_page, save
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +35,14 @@ def command(
     source, *others = find(file, hints)
     if others:
         raise UserError(f"{file}: holds {len(others) + 1:,} sessions, and a report is of one")
-    to = _destination(source, to, force)
+    stem = Path(re.sub(r"(?i)\.gz$", "", source.file_name)).stem
+    to = to or Path(f"{stem}.html")
+    check_page(to, force)
 
     from stream_engine import report
     from stream_engine.outputs.words import printable
     from stream_engine.pipeline.take import Terms, read
     from stream_engine.settings.config import load
-    from stream_engine.store.private import write_atomically
     from stream_engine.store.recording import Recording
 
     terms = Terms.of(load(config_file), athlete, data_dir, hints, ())
@@ -52,19 +53,5 @@ def command(
         page = report.of_recorded(content, source.name, athlete)
     else:
         page = report.of_activity(content, terms.start(content), source.leads())
-    try:
-        write_atomically(to, page.encode())
-    except OSError as error:
-        raise UserError(f"{to}: {error.strerror}") from None
+    save(to, page.encode(), force)
     print(printable(str(to)))
-
-
-def _destination(source: Source, to: Path | None, force: bool) -> Path:
-    """Only a page is ever overwritten, so a slip of the hand cannot cost a recording."""
-    stem = Path(re.sub(r"(?i)\.gz$", "", source.file_name)).stem
-    to = to or Path(f"{stem}.html")
-    if to.suffix.lower() not in (".html", ".htm"):
-        raise UserError(f"{to}: a report's name ends in .html")
-    if os.path.lexists(to) and not force:
-        raise UserError(f"{to}: is already there; --force overwrites it")
-    return to

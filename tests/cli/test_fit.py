@@ -73,3 +73,16 @@ def test_a_mistake_gets_one_line(tmp_path, arguments, cause):
     write(tmp_path / "beats.txt")
     (line,) = complaints(cli("fit", *arguments, status=1, cwd=tmp_path))
     assert cause in line
+
+
+def test_the_page_is_private_and_overwrites_only_a_page_when_asked(tmp_path):
+    beats, page = write(tmp_path / "beats.txt"), tmp_path / "fit.html"
+    found = json.loads(cli("fit", beats, "--json", "--html", page).stdout)
+    assert "Half of the recovery took" in page.read_text("utf-8") and found["converged"]
+    assert sys.platform == "win32" or page.stat().st_mode & 0o077 == 0
+    page.write_text("mine")
+    assert "--force" in cli("fit", beats, "--html", page, status=1).stderr
+    assert page.read_text() == "mine"
+    assert "ends in .html" in cli("fit", beats, "--html", beats, "--force", status=1).stderr
+    cli("fit", beats, "--html", page, "--force")
+    assert "beats.txt" in page.read_text("utf-8")
