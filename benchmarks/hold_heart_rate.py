@@ -166,7 +166,7 @@ def main():
     print("| --- | --- | --- | --- | --- | --- |")
     for name, make in controllers.items():
         scores = np.mean([ride(seed, make(seed)) for seed in seeds], axis=0)
-        print(f"| {name} | {' | '.join(f'{score:.2f}' for score in scores)} |", flush=True)
+        print(f"| {name} | {' | '.join(f'{score:.3f}' for score in scores)} |", flush=True)
 
 
 if __name__ == "__main__":

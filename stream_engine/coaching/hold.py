@@ -22,7 +22,7 @@ class Manner(NamedTuple):
     trend_s: float
 
 
-KNOWN = Manner(0.4, 0.35, 4)  # only the strap's own lag is left to allow for
+KNOWN = Manner(0.43, 0.25, 2)  # only the strap's own lag is left to allow for
 STRANGER = Manner(0.55, 0.55, 10)  # this heart may be quicker than the population's
 
 
