@@ -48,11 +48,8 @@ def peak_examples(ecg, networks):
     humps = humps[: _trace_humps(new_state(RATE_HZ), networks, ecg.readings, room(ecg), humps)]
     at, is_beat = ecg.nearest(humps[:, 0])
     use = ecg.classes[at] != "!"
-    return (
-        humps[use, 1:],
-        is_beat[use] * 1.0,
-        np.where(is_beat[use], 2.5, 1) * (0.5 if ecg.simulated else 1.0),
-    )
+    weight = np.where(is_beat, 2.5, 1) * (0.5 if ecg.simulated else 1)
+    return humps[use, 1:], is_beat[use] * 1.0, weight[use]
 
 
 def shape_examples(ecg, found, networks):

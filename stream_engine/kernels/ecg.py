@@ -56,6 +56,7 @@ READER = record(
     ("noisy", "?"),
     ("hump", "f4", HUMP),
     ("hump_s", "f8"),
+    ("hump_likeness", "f8"),
     ("shape_features", "f4", SHAPE),
     ("odds", "f4", 1),
 )
@@ -67,7 +68,8 @@ def _contrast(f: Record) -> float:
 
 
 @kernel
-def _describe_hump(reader: Record, height: float, likeness: float) -> None:
+def _describe_hump(reader: Record, height: float) -> None:
+    """Its height against the others', its place in the cycle, its shape, and the noise."""
     x, since_s = reader.hump, min(reader.hump_s - reader.beat_s, LONGEST_S)
     turns = since_s / reader.cycle_s
     x[0] = clip(height - reader.level, 2.0)
@@ -75,7 +77,7 @@ def _describe_hump(reader: Record, height: float, likeness: float) -> None:
     x[2] = clip(height - reader.height, 2.0)
     x[3] = _contrast(reader.filter)
     x[4] = min(reader.level - reader.floor, 3.0)
-    x[5] = likeness
+    x[5] = reader.hump_likeness
     x[6] = reader.likeness
     x[7] = min(turns, 2.0)
     x[8] = min(abs(turns - 1), 0.5)
@@ -83,10 +85,10 @@ def _describe_hump(reader: Record, height: float, likeness: float) -> None:
     x[10] = reader.scatter
     x[11] = min((since_s + reader.rr_s) / reader.cycle_s, 2.5)
     x[12] = min(since_s / reader.rr_s, 1.5)
-    x[15] = reader.shapes.novelty
-    x[16] = reader.contrast
     x[13] = reader.shapes.beat_width
     x[14] = clip(x[13] - reader.shapes.width[reader.shapes.normal], 1.0)
+    x[15] = reader.shapes.novelty
+    x[16] = reader.contrast
 
 
 @kernel
@@ -100,10 +102,10 @@ def _weigh_hump(reader: Record, networks: Record, height: float) -> bool:
     reader.hump_s = time_of(f, centre)
     if reader.hump_s - reader.beat_s < CLOSEST_S:
         return False
-    reader.hump[5] = likeness
+    reader.hump_likeness = likeness
     if likeness > 0.95 and abs(height - reader.level) < 0.3:  # as most beats are
         return True
-    _describe_hump(reader, height, likeness)
+    _describe_hump(reader, height)
     predict(networks.peaks, reader.hump, reader.odds)
     return bool(reader.odds[0] > 0)
 
@@ -127,7 +129,7 @@ def _follow_beat(reader: Record, height: float, beat: Record) -> None:
     reader.level += 0.12 * clip(height - reader.level, 0.7)
     if reader.hump_s < reader.learned_s + 3:  # a slow heart may not have beaten while it learned
         reader.level = max(reader.level, height - 0.5)
-    reader.likeness += 0.1 * (reader.hump[5] - reader.likeness)
+    reader.likeness += 0.1 * (reader.hump_likeness - reader.likeness)
     reader.height, reader.murmur = height, -math.inf
     reader.beat_s, reader.chained = reader.hump_s, not reader.noisy
 

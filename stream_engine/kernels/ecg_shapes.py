@@ -168,9 +168,8 @@ def _elect_normal(shapes: Record) -> None:
         if k != normal and ratio > 0.15:
             narrower = shapes.width[normal] - shapes.width[k]
             later = shapes.early[k] - shapes.early[normal]
-            if math.log(ratio) + 2.5 * narrower + 4 * min(later, 0.4) > 0.3 and (
-                ratio > 1 or shapes.count[k] > 3
-            ):
+            merit = math.log(ratio) + 2.5 * narrower + 4 * min(later, 0.4)
+            if merit > 0.3 and (ratio > 1 or shapes.count[k] > 3):
                 shapes.normal = k
 
 
@@ -184,50 +183,63 @@ def _rarest(shapes: Record) -> int:
 
 
 @kernel
-def describe(shapes: Record, early: float, x: Floats32) -> None:
-    """Add the beat to a template, and write into `x` all its features but the two of noise."""
-    beat, size, width = shapes.beat, shapes.beat_size, shapes.beat_width
-    own, least = _nearest(shapes, size)
-    shapes.novelty += 0.15 * (min(least, 0.4) - shapes.novelty)
-    if least > ALIKE:
-        own = _rarest(shapes)
-        shapes.count[own] = 0
-    _blend(shapes, own, early, width)
-    _elect_normal(shapes)
-
-    n = shapes.normal
-    normal, template, normal_size = (
-        shapes.templates[n],
-        shapes.templates[own],
-        shapes.size[n] + 1e-12,
-    )
-    product = _dot(beat[QRS:END], normal[QRS:END])
-    difference = _difference(size, normal_size, product)
-    log_difference = math.log(difference + 0.004)
-    x[UNLIKE] = log_difference
-    x[EXCESS] = log_difference - shapes.usual
+def _describe_qrs(shapes: Record, own: int, x: Floats32) -> None:
+    """The beat's QRS complex against the normal one."""
+    n, size = shapes.normal, shapes.beat_size
+    normal_size = shapes.size[n] + 1e-12
+    product = _dot(shapes.beat[QRS:END], shapes.templates[n][QRS:END])
+    x[UNLIKE] = unlike = math.log(_difference(size, normal_size, product) + 0.004)
+    x[EXCESS] = unlike - shapes.usual
     if own == n:
         shapes.usual += max(0.05, 1 / shapes.count[n]) * x[EXCESS]
     x[4] = math.sqrt(max(1 - product / math.sqrt(size * normal_size), 0))
     x[5] = clip(0.5 * math.log(size / normal_size), 1.5)
     x[6] = abs(x[5])
-    x[7] = clip(width - shapes.width[n], 1.0)
-    x[8] = width
-    x[9] = math.sqrt(least)
+    x[7] = clip(shapes.beat_width - shapes.width[n], 1.0)
+    x[8] = shapes.beat_width
+
+
+@kernel
+def _describe_template(shapes: Record, own: int, x: Floats32) -> None:
+    """The beat's own template against the normal one: how common, early, wide and unlike."""
+    n = shapes.normal
+    product = _dot(shapes.templates[own][QRS:END], shapes.templates[n][QRS:END])
     x[10] = own == n
     x[11] = shapes.count[own] / (shapes.count[own] + 3)
     x[12] = shapes.count[own] / (shapes.count[own] + shapes.count[n])
     x[13] = clip(shapes.early[own] - shapes.early[n], 0.5)
     x[14] = clip(shapes.width[own] - shapes.width[n], 1.0)
-    x[15] = math.sqrt(
-        _difference(shapes.size[own], normal_size, _dot(template[QRS:END], normal[QRS:END]))
-    )
+    x[15] = math.sqrt(_difference(shapes.size[own], shapes.size[n] + 1e-12, product))
+    x[22] = soft(shapes.entry[own], 0.1) * (own != n)
+    x[23] = soft(shapes.streak, 8.0) * (own != n)
+    x[24] = shapes.p_wave[own]
+
+
+@kernel
+def _describe_waves(shapes: Record, own: int, x: Floats32) -> None:
+    """The P and T waves. A ventricular beat lacks the first, and has its own second."""
+    n, beat = shapes.normal, shapes.beat
+    normal, template = shapes.templates[n], shapes.templates[own]
     x[16] = _compare(beat[P_WAVE:QRS], normal[P_WAVE:QRS])[0]
     x[17] = shapes.p_wave[n]
     x[18] = x[17] * (x[17] - x[16])
     x[19] = x[17] * (1 if own == n else _compare(template[P_WAVE:QRS], normal[P_WAVE:QRS])[0])
-    x[21], distance = _compare(beat[T_WAVE:-2], normal[T_WAVE:-2])
-    x[22] = soft(shapes.entry[own], 0.1) * (own != n)
-    x[23] = soft(shapes.streak, 8.0) * (own != n)
-    x[24] = shapes.p_wave[own]
-    x[20] = math.log(distance / normal_size + 0.001)
+    likeness, distance = _compare(beat[T_WAVE:-2], normal[T_WAVE:-2])
+    x[20] = math.log(distance / (shapes.size[n] + 1e-12) + 0.001)
+    x[21] = likeness
+
+
+@kernel
+def describe(shapes: Record, early: float, x: Floats32) -> None:
+    """Add the beat to a template, and write into `x` all its features but the two of noise."""
+    own, least = _nearest(shapes, shapes.beat_size)
+    shapes.novelty += 0.15 * (min(least, 0.4) - shapes.novelty)
+    x[9] = math.sqrt(least)
+    if least > ALIKE:
+        own = _rarest(shapes)
+        shapes.count[own] = 0
+    _blend(shapes, own, early, shapes.beat_width)
+    _elect_normal(shapes)
+    _describe_qrs(shapes, own, x)
+    _describe_template(shapes, own, x)
+    _describe_waves(shapes, own, x)

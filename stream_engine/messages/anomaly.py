@@ -13,4 +13,4 @@ class Anomaly(Message, kw_only=True):
     beat_s: Annotated[float, doc("The time of that beat")]
     type: Annotated[AnomalyType, doc("`missed` and `extra` are the sensor's faults")]
     rr_ms: Annotated[float | None, doc("The interval that the beat ends")]
-    score: Annotated[float, doc("How far the beat was from the usual, in deviations")]
+    score: Annotated[float, doc("How surprising the beat was")]
