@@ -50,8 +50,8 @@ async def gateway(number, broker_port, athletes, seconds, data_dir):
         await live.run(asyncio.Event(), seconds)
     load = (cpu_s[seconds] - cpu_s[SETTLE_S]) / (seconds - SETTLE_S)
     return (
-        f"gateway {number}: {athletes} athletes, {load:.1%} of a core, {clock.missed} ticks missed, "
-        f"{publisher.undelivered} messages undelivered, "
+        f"gateway {number}: {athletes} athletes, {load:.1%} of a core, "
+        f"{clock.missed} ticks missed, {publisher.undelivered} messages undelivered, "
         f"99th percentile from tick to subscriber {1000 * np.quantile(latencies_s, 0.99):.1f} ms"
     )
 

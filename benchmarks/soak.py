@@ -1,4 +1,4 @@
-"""Days of a class's rides, while the sensors, broker, disk and clock fail and the process is killed.
+"""Days of a class's rides, while sensors, broker, disk and clock fail and the process is killed.
 
 It exits 1 if anything is lost, grows or diverges. Linux and macOS only.
 """

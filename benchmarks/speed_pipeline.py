@@ -1,4 +1,4 @@
-"""The live pipeline, from packet to Mosquitto, beside the plain stack and beside publishing alone."""
+"""The live pipeline, from packet to Mosquitto, beside the plain stack and publishing alone."""
 
 import asyncio
 import json

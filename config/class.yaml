@@ -19,6 +19,9 @@ shared_sensors:
 
 idle_limit_s: 600   # so that one class's sessions end before the next begins
 
+# For the riders' phones and the studio's TV. It then asks for a token, shown as a QR code.
+dashboard: {network: true}
+
 broker:
   url: mqtt://localhost
   prefix: club/studio-1

@@ -5,7 +5,6 @@ A command imports the engine inside that function, so that `--help` answers at o
 
 import contextlib
 import importlib
-import importlib.util
 import logging
 import os
 import sys
@@ -38,8 +37,7 @@ def build() -> typer.Typer:
     )
     app.callback()(lambda: None)
     for name in COMMANDS:
-        if importlib.util.find_spec(f"{__name__}.{name}"):
-            app.command(name)(importlib.import_module(f"{__name__}.{name}").command)
+        app.command(name)(importlib.import_module(f"{__name__}.{name}").command)
     return app
 
 

@@ -6,13 +6,13 @@ from typing import Any
 from stream_engine.dashboard.ride import CUE_TICKS, Ride
 from stream_engine.session import Session
 from stream_engine.store.athlete import AthleteStore
-from stream_engine.store.recording import Player, Recording
+from stream_engine.store.recording import OPEN, Player, Recording
 
 
 def finished(store: AthleteStore) -> list[Path]:
     """Newest first."""
     paths = sorted(store.recordings.glob("*.rec"), reverse=True)
-    return [path for path in paths if not path.with_suffix(".open").exists()]
+    return [path for path in paths if not path.with_suffix(OPEN).exists()]
 
 
 def listing(store: AthleteStore) -> list[dict[str, Any]]:

@@ -110,7 +110,7 @@ def _keep_beat(s: Any, beat: Any, t_s: float) -> int:
 
 
 @kernel
-def _held(s: Any, channel: int, t_s: float) -> Any:
+def _held(s: Any, channel: np.int64, t_s: float) -> Any:
     return s.value[channel] if t_s - s.value_s[channel] <= s.hold_s else np.nan
 
 

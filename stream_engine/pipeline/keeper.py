@@ -16,13 +16,12 @@ from stream_engine.session import Session
 from stream_engine.settings.config import Config
 from stream_engine.store.athlete import AthleteStore
 from stream_engine.store.private import make_folder, write_atomically
-from stream_engine.store.recording import Head, Player, Recorder, Recording
+from stream_engine.store.recording import OPEN, Head, Player, Recorder, Recording
 
 log = logging.getLogger(__name__)
 SYNC_EVERY_S = 1.5  # so on every other tick
 RETRY_S = 60
 RESEND_S = 10
-OPEN = ".open"  # an empty file beside a recording that has yet to be closed and learned
 
 
 @dataclass(eq=False)

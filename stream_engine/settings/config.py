@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import platformdirs
-from msgspec import Meta, field, structs
+from msgspec import Meta, convert, field, structs
 
 from stream_drivers.errors import UserError
 from stream_engine.messages.base import doc
@@ -84,7 +84,7 @@ class Config(Group, frozen=True):
             if url and (not broker or url != broker.url):
                 broker = BrokerSettings(url)
             if broker and prefix is not None:
-                broker = BrokerSettings(**structs.asdict(broker) | {"prefix": prefix})
+                broker = convert(structs.asdict(broker) | {"prefix": prefix}, BrokerSettings)
         except ValueError as error:
             raise UserError(str(error)) from None
         return broker
@@ -92,8 +92,8 @@ class Config(Group, frozen=True):
 
 def load(path: Path | None = None) -> Config:
     """Read `path`; or the user's own config, if there is one. Paths are relative to the file."""
-    if path is None and not (path := default_path()).exists():
-        return Config()
+    if path is None:
+        return load(default_path()) if default_path().exists() else Config()
     from stream_engine.settings import typed_yaml
 
     try:

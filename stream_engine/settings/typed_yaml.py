@@ -16,6 +16,7 @@ MAX_DEPTH = 32
 MAX_VALUES = 200_000  # after aliases are expanded
 
 T = TypeVar("T")
+_START = yaml.Mark("", 0, 0, 0, None, 0)
 
 
 def parse(name: str, data: bytes, kind: type[T], env: Mapping[str, str] | None = None) -> T:
@@ -32,7 +33,7 @@ def parse(name: str, data: bytes, kind: type[T], env: Mapping[str, str] | None =
         raise UserError(f"{name}, line {line}: not valid YAML: {problem}") from None
     except yaml.YAMLError:
         raise UserError(f"{name}: not UTF-8 text; save it as UTF-8") from None
-    return cast(T, _Builder(name, env).build(root or yaml.compose("{}"), kind, ()))
+    return cast(T, _Builder(name, env).build(root or yaml.MappingNode("", [], _START), kind, ()))
 
 
 def _check_depth(name: str, data: bytes) -> None:

@@ -18,6 +18,7 @@ from stream_engine.store import log
 
 FORMAT = b"stream-engine recording "
 HEADER = FORMAT + b"1\n"
+OPEN = ".open"  # an empty file beside a recording that has yet to be closed and learned
 MAX_UNWRITTEN = 86400  # ticks kept in memory while the disk is full
 
 

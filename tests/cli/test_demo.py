@@ -77,7 +77,7 @@ def test_the_terminal_view_shows_the_ride():
     shown = bytearray()
     primary, secondary = pty.openpty()
     command = [*COMMAND, "demo", "--speed", "inf", "--duration", "200"]
-    with subprocess.Popen(command, stdout=secondary), open(primary, "rb", 0) as screen:
+    with subprocess.Popen(command, stdout=secondary), os.fdopen(primary, "rb", 0) as screen:
         os.close(secondary)
         with contextlib.suppress(OSError):
             while chunk := screen.read(4096):
