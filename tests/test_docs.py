@@ -1,6 +1,8 @@
 import math
 import re
 import shlex
+import shutil
+import zipfile
 from pathlib import Path
 
 import jsonschema
@@ -12,7 +14,13 @@ import stream_engine
 from docs import reference
 from stream_engine import cli
 from stream_engine.messages.schema import schemas
-from tests.support import write_beats, write_ride
+from stream_engine.outputs.export import export
+from stream_engine.settings.config import Config, load
+from stream_engine.store.athlete import AthleteStore
+from tests.drivers.files import made
+from tests.mosquitto import Mosquitto
+from tests.support import cli as run
+from tests.support import simulated, write_beats, write_ride
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -31,6 +39,57 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     namespace = {"__name__": "__main__"}
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), namespace)
+
+
+def examples(page):
+    """The commands that need no sensor, systemd or cluster; those have tests of their own."""
+    pattern = (
+        r"^(?:    |uv run )?stream-engine ((?:demo|replay|fit|report|export|history)\b[^#>\n]*)"
+    )
+    return [
+        line
+        for line in re.findall(pattern, page.read_text("utf-8"), re.M)
+        if "--cluster" not in line
+    ]
+
+
+@pytest.fixture
+def desk(tmp_path):
+    """The files that the examples name."""
+    for name in ("beats.txt", "morning-rr.txt"):
+        write_beats(tmp_path / name)
+    write_ride(tmp_path / "ride.csv")
+    (tmp_path / "ride.tcx").write_text(made.tcx(made.ride(60)))
+    export(simulated(0, 1900), tmp_path / "ride.fit")
+    (tmp_path / "cohort").mkdir()
+    with zipfile.ZipFile(tmp_path / "strava-export.zip", "w") as archive:
+        for seed in (1, 2):
+            write_beats(tmp_path / f"cohort/{seed}.txt", seed)
+            archive.write(write_ride(tmp_path / "other.csv", seed), f"activities/{seed}.csv")
+    shutil.copytree(ROOT / "config", tmp_path / "config")
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
+def test_the_command_examples_run(page, desk, tool):
+    with Mosquitto(desk, tool("mosquitto")) as broker:
+        for line in examples(page):
+            line = line.replace("mqtt://localhost", broker.url)
+            if key := re.search(r"\b[0-9a-f]{8}\b", line):
+                line = line.replace(
+                    key[0], AthleteStore(Config().data_path(), "me").sessions()[0].key
+                )
+            if line.startswith("demo") or "--speed" in line:
+                line += " --speed inf" + " --duration 5 --port 0" * line.startswith("demo")
+            run(*shlex.split(line), cwd=desk)
+
+
+def test_the_config_examples_load(monkeypatch, tmp_path):
+    monkeypatch.setenv("MQTT_PASSWORD", "secret")
+    for block in (block for page in PAGES for block in blocks(page, "yaml")):
+        if not block.startswith("# An automation"):  # Home Assistant's, not ours
+            (tmp_path / "config.yaml").write_text(block)
+            assert load(tmp_path / "config.yaml") != Config()
 
 
 @each_page
