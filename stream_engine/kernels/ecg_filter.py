@@ -82,6 +82,11 @@ def resample(f: Record, readings: Rows) -> tuple[int, bool]:
             if gap or made >= most:
                 break
             read_s, left = t_s, step
+            if step == 1:  # a strap's own rate: the loop below would give the same, but slower
+                f.raw_mv[slot(made)], f.t_s[slot(made)] = value_mv, t_s
+                f.known_s[slot(made)] = reading.t_s
+                made, used = made + 1, used + 1
+                continue
             while filled + left >= 1:
                 left -= 1 - filled
                 f.raw_mv[slot(made)] = gathered_mv + (1 - filled) * value_mv
