@@ -18,8 +18,7 @@ from river import anomaly
 from fitting import beats, beats_simulate
 from fitting.beats_data import Recording, folds, read_all, with_ectopy, with_faults, with_variations
 from fitting.beats_run import intervals, run
-from stream_engine.kernels.beats import IRREGULAR, REGULAR
-from stream_engine.kernels.rows import EXTRA, MISSED, NORMAL, PREMATURE
+from stream_engine.kernels.rows import EXTRA, IRREGULAR, MISSED, NORMAL, PREMATURE, REGULAR
 
 CLEAN = "rest", "exercise"
 THRESHOLD = 0.8  # of a score from HalfSpaceTrees

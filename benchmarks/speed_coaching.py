@@ -15,6 +15,7 @@ from stream_engine.coaching.metrics import Metrics, dfa_alpha1
 from stream_engine.kernels.efforts import DURATIONS_S
 from stream_engine.kernels.rows import BLOCK_S, JUDGED, SECOND
 from stream_engine.models import heart_rate
+from stream_engine.models.beats import ROW as BEATS_ROW
 from stream_engine.settings.coaching import Thresholds
 
 
@@ -38,11 +39,12 @@ def metrics_row(hours):
     seconds["power_w"] = random.uniform(50, 350, 60 * hours).repeat(60).round()
     seconds["hr_bpm"] = 100 + np.convolve(seconds["power_w"], np.ones(50) / 250, "same").round()
     expected, no_beats = np.zeros(BLOCK_S, heart_rate.ROW), np.zeros(0, JUDGED)
+    rhythms = np.zeros(BLOCK_S, BEATS_ROW)
 
     def ours():
         metrics = Metrics(Thresholds(250, 260, 20_000, 50, 165, 190, "male"))
         for start in range(0, len(seconds), BLOCK_S):
-            metrics.update(seconds[start : start + BLOCK_S], no_beats, expected)
+            metrics.update(seconds[start : start + BLOCK_S], no_beats, rhythms, expected)
         return metrics.totals()
 
     table = pd.DataFrame(seconds)

@@ -177,7 +177,7 @@ class Session:
         judged = self.beats.update(seconds, beats, intake.readings, intake.ecg)
         self.heart_rate.update(seconds)
         self.bouts.update(seconds, beats)
-        self.metrics.update(seconds, judged, self.heart_rate.rows)
+        self.metrics.update(seconds, judged, self.beats.rows, self.heart_rate.rows)
 
         events, self._told = self._told, []
         if "anomaly" in made:

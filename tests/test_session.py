@@ -3,10 +3,12 @@ import json
 import math
 
 import msgspec
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from stream_drivers.readings import series
 from stream_engine import Channel, Reading, Session, Start, UserError
 from stream_engine.settings.athlete import AthleteSettings
 from stream_engine.settings.coaching import Thresholds
@@ -81,3 +83,14 @@ def test_a_silent_sensor_goes_stale_and_then_the_states_stop():
 def test_a_date_given_as_session_time_is_refused_at_once():
     with pytest.raises(UserError, match="seconds since the start"):
         Session().advance(1.8e9)
+
+
+@pytest.mark.parametrize("reason", ["smoothed_intervals", None], ids=["smoothed", "irregular"])
+def test_variability_is_not_read_from_a_sensors_smoothing_or_an_irregular_rhythm(reason):
+    smoothed = 60_000 / np.round(100 + 10 * np.sin(np.arange(900) / 60))
+    rr_ms = smoothed if reason else np.random.default_rng(0).lognormal(6.5, 0.22, 900)
+    session = Session(kinds=["state", "summary"])
+    session.feed(series(Channel.RR_MS, rr_ms.cumsum() / 1000, rr_ms))
+    *_, state, summary = session.close()
+    assert (state.rhythm, state.rhythm_reason) == (None if reason else "irregular", reason)
+    assert state.rmssd_ms is state.dfa_alpha1 is summary.training.rmssd_ms is None

@@ -41,9 +41,9 @@ class Metrics:
         self._state = _first_state(thresholds)
         self._last = -1  # the latest of `rows`
 
-    def update(self, seconds: Rows, judged: Rows, expected: Rows) -> None:
-        """Take a block of `SECOND` rows, its `JUDGED` beats and the heart-rate model's rows."""
-        training.update(self._state, seconds, judged, expected, self.rows)
+    def update(self, seconds: Rows, judged: Rows, rhythms: Rows, expected: Rows) -> None:
+        """Take a block's `SECOND` rows and `JUDGED` beats, and the two models' rows for it."""
+        training.update(self._state, seconds, judged, rhythms, expected, self.rows)
         if count := len(seconds):
             self._last = count - 1
 
@@ -51,6 +51,7 @@ class Metrics:
         state, row = self._state[0], self.rows[self._last]
         power, heart, beats = state["power"], state["heart"], state["variability"]
         has_power = power["seconds"] > 0
+        fit = 2 * beats["unfit_beats"] <= beats["beats"]
         return Totals(
             work_kj=_known(power["work_j"] / 1000) if has_power else None,
             weighted_power_w=_known(row["weighted_power_w"]),
@@ -62,8 +63,8 @@ class Metrics:
             recovery_60s_bpm=_known(row["recovery_60s_bpm"]),
             recovery_60s_power_w=_known(state["efforts"]["recovery_power_w"]),
             hr_excess_bpm=_mean(heart["excess_sum_bpm"], heart["excess_s"]),
-            rmssd_ms=_known(rmssd_ms(beats["session"])),
-            sdnn_ms=_known(sdnn_ms(beats["session"])),
+            rmssd_ms=_known(rmssd_ms(beats["session"])) if fit else None,
+            sdnn_ms=_known(sdnn_ms(beats["session"])) if fit else None,
             dfa_alpha1=_mean(beats["alpha1_sum"], beats["alpha1_count"]),
             artefacts_percent=_mean(100 * beats["artefacts"], beats["beats"]),
             power_zones_s=_zone_times(power),

@@ -33,7 +33,19 @@ from stream_engine.kernels.odd_beats import (
 from stream_engine.kernels.pedals import PEDALS, locking, place_cranks, take_crank
 from stream_engine.kernels.phase import TURN_RAD, diffusion, drift
 from stream_engine.kernels.rhythm import WARM_UP
-from stream_engine.kernels.rows import NORMAL, PAUSE, PREMATURE, VENTRICULAR, floats
+from stream_engine.kernels.rows import (
+    IRREGULAR,
+    NO_INTERVALS,
+    NOISE,
+    NORMAL,
+    PAUSE,
+    PREMATURE,
+    REGULAR,
+    SMOOTHED,
+    VENTRICULAR,
+    WARMING_UP,
+    floats,
+)
 from stream_engine.kernels.smoothing import follow_smoothing
 
 STALE_S = 5.0  # with no beat, after which nothing more is waited for or said
@@ -41,7 +53,6 @@ RESUME = 8  # beats in a row, before a rhythm is told again
 FORGET_S = 20.0  # with no beat, after which the rate and the rhythm are learned afresh
 NOISY_SHARE = 0.35  # of the latest intervals being the sensor's faults
 NOISY_ECG = 0.14  # at which beats are still given, but too many are wrong to tell a rhythm
-NO_INTERVALS, WARMING_UP, SMOOTHED, NOISE, REGULAR, IRREGULAR = range(6)
 
 ROW = floats(
     *("phase_rad", "phase_drift_rad_s", "phase_diffusion_rad2_s"),

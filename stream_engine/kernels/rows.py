@@ -39,6 +39,9 @@ BEAT = np.dtype(
 # A beat's label. RECOVERING is the beat after an odd one, whose interval is not a normal one.
 NORMAL, RECOVERING, PREMATURE, VENTRICULAR, PAUSE, MISSED, EXTRA = range(7)
 
+# What the beats of the last minute or so amount to.
+NO_INTERVALS, WARMING_UP, SMOOTHED, NOISE, REGULAR, IRREGULAR = range(6)
+
 # Every beat once more, in order, from the second at which the detector has judged it.
 JUDGED = np.dtype(
     [

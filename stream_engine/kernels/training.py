@@ -62,8 +62,10 @@ STATE = np.dtype(
 
 
 @kernel
-def update(states: Rows, seconds: Rows, judged: Rows, expected: Rows, rows: Rows) -> None:
-    """Write a `ROW` for each `SECOND`. `expected` has a field `hr_expected_bpm`."""
+def update(
+    states: Rows, seconds: Rows, judged: Rows, rhythms: Rows, expected: Rows, rows: Rows
+) -> None:
+    """Write a `ROW` for each `SECOND`, given its `rhythm` and its `hr_expected_bpm`."""
     state, beat = states[0], 0
     variability = state["variability"]
     for i in range(len(seconds)):
@@ -79,7 +81,7 @@ def update(states: Rows, seconds: Rows, judged: Rows, expected: Rows, rows: Rows
         row["recovery_60s_bpm"] = state["efforts"]["recovery_bpm"]
 
         while beat < len(judged) and judged[beat]["known_s"] <= t_s:
-            add_beat(variability, judged[beat], hr_bpm)
+            add_beat(variability, judged[beat], hr_bpm, rhythms[i]["rhythm"])
             beat += 1
         advance(variability, t_s)
         row["rmssd_ms"], row["sdnn_ms"] = variability["rmssd_ms"], variability["sdnn_ms"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from stream_drivers.jit import kernel
 from stream_engine.kernels.dfa import alpha1
-from stream_engine.kernels.rows import NORMAL, floats
+from stream_engine.kernels.rows import IRREGULAR, NOISE, NORMAL, SMOOTHED, floats
 
 WINDOW_S = 120
 EVERY_S = 10  # how often the window is worked out again
@@ -29,6 +29,8 @@ VARIABILITY = np.dtype(
         ("beats", "i8"),
         ("artefacts", "i8"),
         ("exercising", "i8"),
+        ("unfit", "i8"),
+        ("unfit_beats", "i8"),
         ("session", SPREAD),
         ("window", SPREAD),
         ("ring", _BEAT, RING),
@@ -40,7 +42,7 @@ VARIABILITY = np.dtype(
 
 
 @kernel
-def add_beat(state: np.void, judged: np.void, hr_bpm: float) -> None:
+def add_beat(state: np.void, judged: np.void, hr_bpm: float, rhythm: float) -> None:
     """Take one `JUDGED` beat. α1 also leaves out what FatMaxxer's rule on jumps would."""
     rr_ms, last = judged["rr_ms"], state["ring"][(state["beats"] - 1) % RING]
     if math.isnan(rr_ms):
@@ -53,7 +55,11 @@ def add_beat(state: np.void, judged: np.void, hr_bpm: float) -> None:
 
     beat = state["ring"][state["beats"] % RING]
     beat["beat_s"], beat["rr_ms"] = judged["beat_s"], rr_ms
-    beat["normal"] = judged["label"] == NORMAL and SHORTEST_MS <= rr_ms <= LONGEST_MS
+    # Such intervals vary with the sensor or with the arrhythmia, and not with the nerves.
+    state["unfit"] = rhythm in (SMOOTHED, NOISE, IRREGULAR)
+    state["unfit_beats"] += state["unfit"]
+    possible = SHORTEST_MS <= rr_ms <= LONGEST_MS
+    beat["normal"] = judged["label"] == NORMAL and possible and not state["unfit"]
     beat["steps"] = beat["normal"] and follows and last["normal"]
     beat["clean"] = beat["normal"] and not jumps
     _tally(state["session"], beat, step_ms)
@@ -65,7 +71,7 @@ def add_beat(state: np.void, judged: np.void, hr_bpm: float) -> None:
 @kernel
 def advance(state: np.void, t_s: float) -> None:
     """Bring the window's four numbers up to this second."""
-    if state["beats"] == 0 or t_s - state["heard_s"] > STALE_S:
+    if state["beats"] == 0 or state["unfit"] or t_s - state["heard_s"] > STALE_S:
         state["rmssd_ms"] = state["sdnn_ms"] = np.nan
         state["dfa_alpha1"] = state["artefacts_percent"] = np.nan
     elif int(t_s) % EVERY_S == 0:

@@ -97,6 +97,10 @@ class Live:
         if isinstance(command, SensorCommand) and command.action in ("release", "reconnect"):
             self.released = command.action == "release"
             self._rig.release(self.released)
+        elif (
+            isinstance(command, SensorCommand) and command.action == "give_back" and not athlete
+        ):  # whoever has it
+            self._lend(command.sensor.upper(), None)
         elif athlete not in self.lanes:
             raise UserError(f"there is no athlete {athlete!r}")
         elif isinstance(command, Command):

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from stream_drivers.readings import Floats
 from stream_engine.analysis.course import Course
 from stream_engine.circular import VonMises, fit_von_mises
-from stream_engine.kernels.beats import IRREGULAR, REGULAR, SMOOTHED
 from stream_engine.kernels.odd_beats import LONGEST_MS, SHORTEST_MS
 from stream_engine.kernels.phase import TURN_RAD
+from stream_engine.kernels.rows import IRREGULAR, REGULAR, SMOOTHED
 from stream_engine.report import plots
 from stream_engine.report.odd_beats import FAULTS, positions
 from stream_engine.report.page import Figure, Section

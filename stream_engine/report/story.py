@@ -7,7 +7,7 @@ import numpy as np
 
 from stream_drivers.readings import Activity
 from stream_engine.analysis.course import Course
-from stream_engine.kernels.beats import IRREGULAR, REGULAR
+from stream_engine.kernels.rows import IRREGULAR, REGULAR
 from stream_engine.messages import Summary
 from stream_engine.outputs.words import clock, printable
 from stream_engine.report.bouts import fitted, peak_bpm

@@ -7,6 +7,7 @@ from stream_engine.coaching.suggest import suggest_thresholds
 from stream_engine.kernels.rows import BLOCK_S, JUDGED, PREMATURE, RECOVERING, SECOND
 from stream_engine.messages.coaching import BestEffort, Totals
 from stream_engine.models import heart_rate
+from stream_engine.models.beats import ROW as BEATS_ROW
 from stream_engine.settings.coaching import Thresholds
 from tests.coaching import naive
 
@@ -22,7 +23,12 @@ def measure(power_w, hr_bpm, judged=NO_BEATS, thresholds=KNOWN, block_s=BLOCK_S)
     for start in range(0, len(seconds), block_s):
         block = seconds[start : start + block_s]
         beats = judged[(start <= judged["known_s"]) & (judged["known_s"] < start + block_s)]
-        metrics.update(block, beats, np.full(len(block), 140.0, heart_rate.ROW))
+        metrics.update(
+            block,
+            beats,
+            np.zeros(len(block), BEATS_ROW),
+            np.full(len(block), 140.0, heart_rate.ROW),
+        )
         rows.append(metrics.rows[: len(block)].copy())
     return np.concatenate(rows), metrics.totals()
 

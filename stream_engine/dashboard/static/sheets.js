@@ -13,8 +13,8 @@ export function sensorsView(parts, { athletes }) {
     (shared ? row.owner : row.rider).remove();
     if (shared) row.rider.append(new Option("Nobody's", ""), ...athletes.map(({ id, name }) => new Option(name, id)));
     row.rider.onchange = async () => {
-      const [action, athlete] = row.rider.value ? ["take", row.rider.value] : ["give_back", row.athlete];
-      await order("sensors", { athlete, command: { action, sensor } });
+      const athlete = row.rider.value;
+      await order("sensors", { athlete, command: { action: athlete ? "take" : "give_back", sensor } });
       row.athlete = undefined; // so that the next frame shows whose it really is
     };
     return row;
