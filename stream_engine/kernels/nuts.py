@@ -121,7 +121,7 @@ def _extend(
         if rng.random() * total < weight:
             pick = at
         length = 2
-        while done % length == 0:
+        while done & (length - 1) == 0:  # a stretch of this length ends here
             if _turned(chain, min(at, at - way * (length - 1)), length):
                 return pick, 0.0
             length *= 2

@@ -27,6 +27,7 @@ from stream_engine.kernels.dual_logistic import (
 )
 
 SIGMA, SIZE = 7, 8
+LANES = 8  # of the widest vector: a loop that ends on a whole one has no slow tail
 MAX_BINS = 520  # not a power of two, so that the rows below do not collide in the CPU's cache
 
 MODEL = np.dtype(
@@ -47,47 +48,61 @@ MODEL = np.dtype(
         # Scratch:
         ("free", "f8", 7),
         ("errors", "f8", MAX_BINS),
-        ("pulls", "f8", MAX_BINS),  # half the slope of the sum of squares by each error
         ("slopes", "f8", (7, MAX_BINS)),
     ]
 )
 
 
+# Sums are kept in tuples, which stay in registers, so that the loops over the bins vectorise.
+_ZEROS = (0.0,) * 7
+
+
 @vector_kernel
-def _residuals(model: np.void, params: Seven) -> None:
-    trust = model["trust"]
-    for i in range(model["bins"]):
+def _plus(a: Seven, weight: float, b: Seven) -> Seven:
+    return (
+        a[0] + weight * b[0],
+        a[1] + weight * b[1],
+        a[2] + weight * b[2],
+        a[3] + weight * b[3],
+        a[4] + weight * b[4],
+        a[5] + weight * b[5],
+        a[6] + weight * b[6],
+    )
+
+
+@vector_kernel
+def _column(rows: Floats, i: int) -> Seven:
+    return rows[0, i], rows[1, i], rows[2, i], rows[3, i], rows[4, i], rows[5, i], rows[6, i]
+
+
+@vector_kernel
+def _residuals(model: np.void, params: Seven, bins: int) -> None:
+    for i in range(bins):
         fitted, slopes = value_and_gradient(model["t_min"][i], params)
-        root = model["root_beats"][i]
-        model["errors"][i] = (model["rr_ms"][i] - fitted) * root
-        model["pulls"][i] = trust * model["errors"][i]
+        model["errors"][i] = (model["rr_ms"][i] - fitted) * model["root_beats"][i]
         for k in range(7):
-            model["slopes"][k, i] = slopes[k] * root
+            model["slopes"][k, i] = slopes[k]
 
 
 @vector_kernel
-def _dot(a: Floats, b: Floats, count: int) -> float:
-    total = 0.0
-    for i in range(count):
-        total += a[i] * b[i]
-    return total
-
-
-@vector_kernel
-def _likelihood(model: np.void, log_sigma: float, gradient: Floats) -> float:
-    bins, errors, pulls = model["bins"], model["errors"], model["pulls"]
-    for k in range(7):
-        if model["extra"][k]:
-            direction = model["directions"][k]
-            along = model["extra"][k] * _dot(direction, errors, bins)
-            for i in range(bins):
-                pulls[i] += along * direction[i]
+def _likelihood(model: np.void, params: Seven, log_sigma: float, gradient: Floats) -> float:
+    bins = (model["bins"] + LANES - 1) // LANES * LANES  # the spare ones hold no beats
+    _residuals(model, params, bins)
+    along = pulls = _ZEROS
+    for i in range(bins):
+        along = _plus(along, model["errors"][i], _column(model["directions"], i))
+    squares = model["trust"] * model["scatter_ms2"]
+    for i in range(bins):
+        pull = model["trust"] * model["errors"][i]
+        for k in range(7):
+            pull += model["extra"][k] * along[k] * model["directions"][k, i]
+        squares += pull * model["errors"][i]
+        pulls = _plus(pulls, pull * model["root_beats"][i], _column(model["slopes"], i))
     precision = math.exp(-2 * log_sigma)
     for k in range(7):
-        gradient[k] = precision * _dot(model["slopes"][k], pulls, bins)
-    squares = precision * (model["trust"] * model["scatter_ms2"] + _dot(errors, pulls, bins))
-    gradient[SIGMA] = squares - model["count"]
-    return float(-model["count"] * log_sigma - squares / 2)
+        gradient[k] = precision * pulls[k]
+    gradient[SIGMA] = precision * squares - model["count"]
+    return float(-model["count"] * log_sigma - precision * squares / 2)
 
 
 @kernel
@@ -115,8 +130,7 @@ def log_posterior(model: np.void, point: Floats, gradient: Floats) -> float:
         free[k] = point[k]
     free[C] = 1 + point[C] / drop_ms
     params = to_params(free)
-    _residuals(model, params)
-    total = _likelihood(model, point[SIGMA], gradient)
+    total = _likelihood(model, params, point[SIGMA], gradient)
     total += _prior(model, point[SIGMA], params, gradient)
     gradient[BETA] += gradient[C] * (1 - free[C]) - 1  # from c to the lasting change
     gradient[C] /= drop_ms

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from stream_drivers.jit import kernel, vector_kernel
-from stream_drivers.readings import Rows
+from stream_drivers.readings import Floats, Rows
 from stream_engine.kernels.linear import cholesky
 
 COLUMNS = 8
@@ -76,3 +76,22 @@ def weigh(bins: Rows, candidates: Rows) -> None:
         squares = factor[7, 7] ** 2
         candidate["log_likelihood"] = -(log_det + freedom * math.log(squares)) / 2
         candidate["unit_ms2"] = squares / (freedom - 2)
+
+
+@vector_kernel
+def project(bins: Rows, parts: Floats) -> None:
+    """Add the covariance of the seven slopes' products with the white, fast and slow noise."""
+    for j in range(7):
+        for k in range(7):
+            fast = slow = 0.0  # slope k over the earlier bins, as far as each process recalls them
+            white_sum = fast_sum = slow_sum = 0.0
+            for row in bins:
+                own, other, reach = row["columns"][j], row["columns"][k], row["reach"]
+                fast, slow = fast * row["kept"][0], slow * row["kept"][1]
+                white_sum += own * row["white"] * other / 2
+                fast_sum += own * reach[0] * (fast + reach[0] * other / 2)
+                slow_sum += own * reach[1] * (slow + reach[1] * other / 2)
+                fast, slow = fast + reach[0] * other, slow + reach[1] * other
+            for part, half in enumerate((white_sum, fast_sum, slow_sum)):
+                parts[part, j, k] += half
+                parts[part, k, j] += half

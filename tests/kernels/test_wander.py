@@ -1,25 +1,40 @@
 import numpy as np
 from pytest import approx
 
-from stream_engine.kernels.wander import BIN, CANDIDATE, weigh
+from stream_engine.kernels.wander import BIN, CANDIDATE, project, weigh
 
 
-def test_the_filter_gives_the_restricted_likelihood_of_a_dense_covariance():
+def uneven_bins():
+    """The bins, and the dense covariances of their white, fast and slow noise."""
     rng = np.random.default_rng(0)
     t_s, memories_s = np.cumsum(rng.uniform(2, 30, 60)), np.array([10, 120])
     bins = np.zeros(60, BIN)
     for name in ("columns", "white", "reach"):
         bins[name] = rng.uniform(0.5, 2, bins[name].shape)
     bins["kept"][1:] = np.exp(-np.diff(t_s)[:, None] / memories_s)
+    processes = [
+        np.outer(reach, reach) * np.exp(-abs(t_s - t_s[:, None]) / memory_s)
+        for reach, memory_s in zip(bins["reach"].T, memories_s, strict=True)
+    ]
+    return bins, np.array([np.diag(bins["white"]), *processes])
+
+
+def test_the_recurrence_gives_the_dense_products():
+    (bins, dense), parts = uneven_bins(), np.zeros((3, 7, 7))
+    project(bins, parts)
+    slopes = bins["columns"][:, :7]
+    assert parts == approx(slopes.T @ dense @ slopes)
+
+
+def test_the_filter_gives_the_restricted_likelihood_of_a_dense_covariance():
+    bins, dense = uneven_bins()
     candidates = np.zeros(3, CANDIDATE)
     candidates["variances"] = (0, 0), (3, 0), (0.5, 2)
     weigh(bins, candidates)
 
     slopes, errors = bins["columns"][:, :7], bins["columns"][:, 7]
     for candidate in candidates:
-        covariance = np.diag(bins["white"])
-        for size, reach, s in zip(candidate["variances"], bins["reach"].T, memories_s, strict=True):
-            covariance += size * np.outer(reach, reach) * np.exp(-abs(t_s - t_s[:, None]) / s)
+        covariance = np.tensordot([1, *candidate["variances"]], dense, 1)
         precision = np.linalg.inv(covariance)
         normal = slopes.T @ precision @ slopes
         left = errors - slopes @ np.linalg.solve(normal, slopes.T @ precision @ errors)

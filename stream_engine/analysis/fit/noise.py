@@ -10,7 +10,7 @@ import itertools
 import numpy as np
 
 from stream_drivers.readings import Floats
-from stream_engine.kernels.wander import BIN, CANDIDATE, weigh
+from stream_engine.kernels.wander import BIN, CANDIDATE, project, weigh
 
 # The noise models are every mix of these. Slow wander that is too faint to detect would only
 # widen every interval, so it is either absent or strong.
@@ -31,27 +31,25 @@ def covariance_along(
     """
     ratios = np.array(list(itertools.product(FAST_RATIOS, SLOW_RATIOS)))
     ratios[:, 1] *= 1 + ratios[:, 0]
-    apart_s = 60 * np.abs(t_min - t_min[:, None])
-    correlations = {s: np.exp(-apart_s / s) for s in (*FAST_MEMORIES_S, SLOW_MEMORY_S)}
+    reach, steps_s = root_beats / root_beats.mean(), 60 * np.diff(t_min, prepend=-np.inf)
     bins = np.zeros(len(t_min), BIN)
-    bins["columns"] = np.column_stack([basis, errors])
-    scores, covariances = [], []
-    for power, fast_s in itertools.product(POWERS, FAST_MEMORIES_S):
-        size, reach = (level_ms / level_ms.mean()) ** power, root_beats / root_beats.mean()
-        bins["white"], bins["reach"] = size**2, np.column_stack([size * reach, reach])
-        parts = []
-        for k, memory_s in enumerate((fast_s, SLOW_MEMORY_S)):
-            bins["kept"][1:, k] = correlations[memory_s].diagonal(1)
-            seen = basis.T * bins["reach"][:, k]
-            parts.append(seen @ correlations[memory_s] @ seen.T)
-        candidates = np.zeros(len(ratios), CANDIDATE)
-        candidates["variances"] = ratios
-        weigh(bins, candidates)
-        shapes = (basis.T * size**2) @ basis + np.tensordot(ratios, np.array(parts), 1)
-        scores.append(candidates["log_likelihood"] + np.log(SLOW_ODDS) * (ratios[:, 1] > 0))
-        covariances.append(candidates["unit_ms2"][:, None, None] * shapes)
-    weights = np.exp(np.concatenate(scores) - np.max(scores))
+    bins["columns"], bins["reach"][:, 1] = np.column_stack([basis, errors]), reach
+    bins["kept"][:, 1] = np.exp(-steps_s / SLOW_MEMORY_S)
+    mixes = list(itertools.product(POWERS, FAST_MEMORIES_S))
+    candidates = np.zeros((len(mixes), len(ratios)), CANDIDATE)
+    candidates["variances"] = ratios
+    parts = np.zeros((len(mixes), 3, 7, 7))
+    for k, (power, fast_s) in enumerate(mixes):
+        size = (level_ms / level_ms.mean()) ** power
+        bins["white"], bins["reach"][:, 0] = size**2, size * reach
+        bins["kept"][:, 0] = np.exp(-steps_s / fast_s)
+        weigh(bins, candidates[k])
+        project(bins, parts[k])
+    shapes = parts[:, :1] + np.einsum("rp,mpjk->mrjk", ratios, parts[:, 1:])
+    covariances = candidates["unit_ms2"][..., None, None] * shapes
+    scores = candidates["log_likelihood"] + np.log(SLOW_ODDS) * (ratios[:, 1] > 0)
+    weights = np.exp(scores - scores.max())
     # A mean of the deviations: in one of the variances, a few unlikely models would set the width.
-    roots = np.linalg.cholesky(np.concatenate(covariances)[weights > 1e-6])
+    roots = np.linalg.cholesky(covariances[weights > 1e-6])
     root = np.average(roots, axis=0, weights=weights[weights > 1e-6])
     return np.asarray(root @ root.T)
