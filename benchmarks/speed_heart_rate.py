@@ -6,14 +6,17 @@ always starts from watts, and its time includes setting up the model.
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
+import pandas
 from river import linear_model, optim
 from scipy.signal import lfilter
 
 from benchmarks.common import Row, cpu_s, show
 from benchmarks.heart_rate_peers import inputs
 from stream_engine.estimators.heart_rate import HeartRateRegressor
+from stream_engine.kernels.heart_rate import REFIT_EVERY_S
 from stream_engine.kernels.heart_rate_forecast import AHEAD_S
 from stream_engine.kernels.power_terms import FALL_S, RISE_S, UNIT_W
 from stream_engine.kernels.rows import BLOCK_S, SECOND
@@ -56,6 +59,24 @@ def regress_and_forecast(banks, xs, hr_bpm):
                 model.learn_one(xs[t - ahead_s], hr_bpm[t] - hr_bpm[t - ahead_s])
 
 
+def regress_and_forecast_many(batches):
+    """The same job through river's mini-batch calls, with a model for each list of batches."""
+    for each in batches:
+        model = linear()
+        for xs, ys in each:
+            model.predict_many(xs)
+            model.learn_many(xs, ys)
+
+
+def as_batches(banks, xs, hr_bpm, size):
+    def cut(dicts, ys):
+        table, ys = pandas.DataFrame(dicts[: len(ys)]), pandas.Series(ys)
+        return [(table[at : at + size], ys[at : at + size]) for at in range(0, len(ys), size)]
+
+    changes = (np.subtract(hr_bpm[ahead_s:], hr_bpm[:-ahead_s]) for ahead_s in AHEAD_S)
+    return [cut(banks, hr_bpm), *(cut(xs, change) for change in changes)]
+
+
 def filtered(power_w):
     """The bank's filters in plain Python, as a user of river would need them."""
     rise, fall = (1 - np.exp(-1 / RISE_S)).tolist(), (1 - np.exp(-1 / FALL_S)).tolist()
@@ -82,14 +103,20 @@ def rows_for(ride, size):
     blocks = np.split(ride, range(BLOCK_S, len(ride), BLOCK_S))
     peer, peer_s = "river linear", cpu_s(lambda: regress_and_forecast(banks, xs, hr_bpm))
     path = "power regression and forecasts"
-    yield Row(f"{path}, in blocks", size, peer, cpu_s(lambda: update(blocks)), peer_s, 20)
+    ours_s = cpu_s(lambda: update(blocks))
+    yield Row(f"{path}, in blocks", size, peer, ours_s, peer_s, 20)
+    # A batch is one gradient step. Ours refits twice a minute; once a block is another job.
+    for batch_s, target in ((REFIT_EVERY_S, 20), (BLOCK_S, None)):
+        many_s = cpu_s(partial(regress_and_forecast_many, as_batches(banks, xs, hr_bpm, batch_s)))
+        many = f"{peer}, `learn_many` of {batch_s} s"
+        yield Row(f"{path}, in blocks", size, many, ours_s, many_s, target)
     yield Row(f"{path}, a sample a call", size, peer, cpu_s(lambda: update(seconds)), peer_s, 5)
 
     watts = [{"power_w": power_w} for power_w in ride["power_w"].tolist()]
     ours_s = cpu_s(lambda: regress(HeartRateRegressor(), watts, hr_bpm))
     peer_s = cpu_s(lambda: regress(linear(), banks, hr_bpm))
     path = "power regression alone, as a river regressor"
-    yield Row(path, size, peer, ours_s, peer_s)
+    yield Row(path, size, peer, ours_s, peer_s, 5)
     peer_s = cpu_s(lambda: regress(linear(), filtered(ride["power_w"].tolist()), hr_bpm))
     yield Row(path, size, f"{peer}, filtering too", ours_s, peer_s, 5)
 

@@ -1,18 +1,34 @@
 """Heart rate from power, as river estimators. A sample is one second: `{"power_w": watts}`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
+import numba
 import numpy as np
 from river import base
 from river.time_series.base import Forecaster
 
-from stream_engine.kernels.heart_rate import learn_one, predict_one
+from stream_engine.kernels.heart_rate import STATE, learn_one, predict_one
 from stream_engine.kernels.heart_rate_forecast import AHEAD_S, HIGHEST_BPM, LOWEST_BPM
 from stream_engine.kernels.rows import SECOND
 from stream_engine.models.heart_rate import HeartRateMemory, HeartRateModel
 
 Features = Mapping[str, float | None]
+
+
+def _direct(function: Any, numbers: int) -> Callable[..., float]:
+    """A kernel's machine code, for a `STATE` and some numbers.
+
+    numba would otherwise work out the arguments' types at each call, which takes as long as the
+    kernel does.
+    """
+    types = numba.typeof(np.zeros(1, STATE)), *[numba.float64] * numbers
+    direct: Callable[..., float] = function if numba.config.DISABLE_JIT else function.compile(types)
+    return direct
+
+
+_learn, _predict = _direct(learn_one, 2), _direct(predict_one, 1)
 
 
 class _Session:
@@ -39,10 +55,10 @@ class HeartRateRegressor(_Session, base.Regressor):  # type: ignore[misc]
     """
 
     def learn_one(self, x: Features, y: float | None) -> None:
-        learn_one(self._state, _hr_bpm(y), _power_w(x))
+        _learn(self._state, _hr_bpm(y), _power_w(x))
 
     def predict_one(self, x: Features) -> float:
-        return predict_one(self._state, _power_w(x))
+        return _predict(self._state, _power_w(x))
 
 
 class HeartRateForecaster(_Session, Forecaster):  # type: ignore[misc]
@@ -63,7 +79,7 @@ class HeartRateForecaster(_Session, Forecaster):  # type: ignore[misc]
         """
         if xs is not None and len(xs) != horizon:
             raise ValueError(f"xs has {len(xs)} samples, but the horizon is {horizon}")
-        power_w = np.array([_power_w(x or {}) for x in xs or ()])
+        power_w = np.array([_power_w(x or {}) for x in xs or ()], float)
         path_bpm = self._model.what_if(power_w)
         if np.isnan(power_w).all() or np.isnan(path_bpm).any():
             row, now_bpm = self._model.rows[0], self._state[0]["last_bpm"]
@@ -76,9 +92,9 @@ class HeartRateForecaster(_Session, Forecaster):  # type: ignore[misc]
 
 def _power_w(x: Features) -> float:
     power_w = x.get("power_w")
-    return math.nan if power_w is None else float(power_w)
+    return math.nan if power_w is None else power_w
 
 
 def _hr_bpm(y: float | None) -> float:
     """Devices write a missing heart rate as 0, -1 or 255."""
-    return float(y) if y is not None and LOWEST_BPM <= y <= HIGHEST_BPM else math.nan
+    return y if y is not None and LOWEST_BPM <= y <= HIGHEST_BPM else math.nan
