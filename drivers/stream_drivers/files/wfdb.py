@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 
 from stream_drivers.errors import UserError
 from stream_drivers.files.limits import CUT_OFF, NoWorkout, check_duration, check_rows
-from stream_drivers.readings import Activity, Channel, Floats, series
+from stream_drivers.jit import kernel
+from stream_drivers.readings import READING, Activity, Channel, Floats, Rows
 
 _MV_PER_UNIT = {"mv": 1.0, "uv": 1e-3, "v": 1e3}
 _NOT_ECG = re.compile(r"eeg|emg|eog|resp|pleth|ppg|abp|\bbp\b|acc|eda|gsr|temp", re.IGNORECASE)
+_ECG_MV = int(Channel.ECG_MV)
+_ONE = np.uint64(1)
 _RATES_HZ = (1.0, 20_000.0)
 # format: (numpy's type, bits, the stored value of zero)
 _FORMATS = {
@@ -42,14 +45,24 @@ class Record:
     def activity(self) -> Activity:
         """The first lead as a session."""
         lead = self.leads_mv[0]
-        missing = np.isnan(lead)
-        if missing.all():
+        rows = np.empty(len(lead), READING)
+        rows = rows[: _fill_rows(lead, float(self.rate_hz), rows)]
+        if not len(rows):
             raise UserError("has no samples")
-        t_s = np.arange(len(lead), dtype=np.float64)
-        t_s /= self.rate_hz
-        known = ~missing if missing.any() else slice(None)
-        rows, end_s = series(Channel.ECG_MV, t_s[known], lead[known]), float(t_s[-1])
+        end_s = (len(lead) - 1) / self.rate_hz
         return Activity("", rows, end_s, "cycling", self.start_unix_s, self.rate_hz, self.warnings)
+
+
+@kernel
+def _fill_rows(lead_mv: Floats, rate_hz: float, rows: Rows) -> int:
+    """Returns the count of samples. numpy would pass over the rows once for each field."""
+    count = 0
+    for i in range(len(lead_mv)):
+        if not np.isnan(lead_mv[i]):
+            row, count = rows[count], count + 1
+            row["t_s"], row["channel"] = i / rate_hz, _ECG_MV
+            row["value"], row["age_s"] = lead_mv[i], 0.0
+    return count
 
 
 class _Signal(NamedTuple):
@@ -85,8 +98,9 @@ def parse(header: bytes, beside: Callable[[str], bytes], leads: int | None) -> R
         group = [signal for signal in signals if signal.file == file]
         frames = _frames(group, beside, samples)
         check_duration(len(frames) / rate_hz)
-        for signal, stored in zip(group, frames.T, strict=True):
+        for signal, column in zip(group, frames.T, strict=True):
             if any(signal is wanted for wanted in ecg):
+                stored = np.ascontiguousarray(column)  # numpy is much quicker with no stride
                 names.append(signal.name)
                 leads_mv.append(_millivolts(signal, stored))
                 warnings += _faults(signal, stored, samples)
@@ -127,31 +141,40 @@ def _frames(
     if dtype:
         values = data[: count * bits // 8].view(dtype)
         values = values.astype(np.int32) - zero if zero else values
+    elif bits == 24:
+        low, middle, high = data[: 3 * count].reshape(-1, 3).T
+        values = high.view(np.int8).astype(np.int32) << 16 | middle.astype(np.int32) << 8 | low
     else:
-        padded = np.append(data, np.zeros(-len(data) % 3, np.uint8)) if len(data) % 3 else data
-        low, middle, high = padded.reshape(-1, 3).T
-        if bits == 24:
-            values = high.view(np.int8).astype(np.int32) << 16 | middle.astype(np.int32) << 8 | low
-        else:  # the middle byte holds the top four bits of both samples
-            values = np.empty(2 * len(low), np.int16)
-            values[0::2] = ((middle << 4).view(np.int8).astype(np.int16) << 4) | low
-            values[1::2] = ((middle & 0xF0).view(np.int8).astype(np.int16) << 4) | high
+        padded = data.tobytes() + b"\0\0" if len(data) % 3 else data
+        values = np.empty((len(data) + 2) // 3 * 2, np.int16)
+        _unpack_212(np.frombuffer(padded, np.uint8), values)
     frames = min(count // len(group), samples or count)
     return values[: frames * len(group)].reshape(frames, len(group))
 
 
+@kernel
+def _unpack_212(data: NDArray[np.uint8], values: NDArray[np.int16]) -> None:
+    """Three bytes hold two samples, whose top four bits share the middle one."""
+    for i in range(len(values) // 2):
+        at, pair = np.uint64(3 * i), np.uint64(2 * i)  # unsigned, so that the loop vectorises
+        low, middle, high = np.int16(data[at]), np.int16(data[at + _ONE]), data[at + _ONE + _ONE]
+        values[pair] = (((middle & 0x0F) << 8 | low) ^ 0x800) - 0x800
+        values[pair + _ONE] = (((middle & 0xF0) << 4 | high) ^ 0x800) - 0x800
+
+
 def _millivolts(signal: _Signal, stored: NDArray[np.integer]) -> Floats:
-    lead = stored.astype(np.float64)
-    lead[stored == -(2 ** (_FORMATS[signal.format][1] - 1))] = np.nan
-    lead -= signal.baseline
+    lead: Floats = np.subtract(stored, signal.baseline, dtype=np.float64)
     lead /= signal.gain / _MV_PER_UNIT[signal.unit]
+    missing = -(2 ** (_FORMATS[signal.format][1] - 1))
+    if lead.size and stored.min() == missing:
+        lead[stored == missing] = np.nan
     return lead
 
 
 def _faults(signal: _Signal, stored: NDArray[np.integer], samples: int) -> list[str]:
     if len(stored) < samples:
         return [CUT_OFF]
-    if samples and signal.checksum and (int(stored.sum()) - signal.checksum) % 65536:
+    if samples and signal.checksum and (int(stored.sum(dtype=np.int16)) - signal.checksum) % 2**16:
         return ["bad checksum; some values may be wrong"]
     return []
 

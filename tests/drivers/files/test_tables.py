@@ -277,3 +277,11 @@ def test_hrm_samples(tmp_path):
         [0, 5, 10, 15, 20, 25, 30],
         [100] * 3 + [110] * 3 + [120],
     )
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#VALUE!", "#NAME?"])
+def test_a_spreadsheets_error_in_the_first_column_is_no_comment(tmp_path, error):
+    rows = ["t_s,hr_bpm", "0,120", "# GO!", "#LAP 2,99", "1,121", f"{error},122", "3,123"]
+    activity = made.parsed(tmp_path, "\n".join([*rows, ""]))
+    assert activity.readings["value"].tolist() == [120, 121, 123]
+    assert activity.warnings == ("left out 1 row(s) with no time that can be read",)

@@ -151,15 +151,17 @@ def _dated(cells: Cells, first: str, hints: Hints) -> Clock:
     clock_s, rests = cells.clocks()
     if first.count(":") == 1 or re.search(r"(?<![:\d])\d\d?:\d\d(Z|\s*[-+]\d\d:\d\d)", first):
         clock_s *= 60
-    steps = np.diff(clock_s, prepend=np.nan)
-    opens = ~(np.abs(steps) < _HOUR_S / 2) | (np.diff(rests, prepend=0) != 0)
-    starts, run = np.flatnonzero(opens), np.cumsum(opens) - 1
-    within_s = np.nan_to_num(clock_s - clock_s[starts][run])
+    opens = np.ones(len(cells), bool)
+    opens[1:] = ~(np.abs(np.diff(clock_s)) < _HOUR_S / 2) | (rests[1:] != rests[:-1])
+    starts = np.flatnonzero(opens)
+    lengths = np.diff(np.append(starts, len(cells)))
+    within_s = clock_s - clock_s[starts].repeat(lengths)
+    within_s[starts] = 0  # a date with no clock is a run of its own
     options = []
     for order in dates.orders(first, hints.date_order):
-        t_s = _run_dates(cells, starts.tolist(), order)[run] + within_s
-        known = t_s[np.isfinite(t_s)]
-        options.append((float(np.ptp(known)) if len(known) else np.inf, t_s))
+        t_s = _run_dates(cells, starts.tolist(), order).repeat(lengths) + within_s
+        span_s = float(np.fmax.reduce(t_s) - np.fmin.reduce(t_s))
+        options.append((np.inf if np.isnan(span_s) else span_s, t_s))
     options.sort(key=lambda option: option[0])  # past midnight, the wrong order leaps a month
     t_s = _run_on(options[0][1], restarts=False)
     if len(options) > 1 and options[1][0] - options[0][0] < _DAY_S:

@@ -45,7 +45,7 @@ def find(data: bytes) -> Layout:
     for at, line in enumerate(lines):
         if not _NUMERIC.fullmatch(line) and (header := _header(line, lines[at + 1 : at + 9])):
             separator, _, names = header
-            is_wider = any(len(cut(row, separator)) > len(names) for row in lines[at + 1 :])
+            is_wider = any(_is_wider(row, separator, len(names)) for row in lines[at + 1 :])
             layout = Layout(*header, matches[at].end(), lines[:at], is_wider)
             if any(h.role in ("time", "date", "rr") for h in layout.headings.values()):
                 return layout
@@ -61,6 +61,11 @@ def find(data: bytes) -> Layout:
                 break
             return Layout(separator, {}, names, matches[at].start(), lines[:at])
     raise NoWorkout("has no table of heart rate, power, RR intervals or ECG")
+
+
+def _is_wider(row: str, separator: str, width: int) -> bool:
+    may_be = separator == " " or row.count(separator) >= width  # far quicker than cutting it
+    return may_be and len(cut(row, separator)) > width
 
 
 def _may_be_intervals(above: str, separator: str, width: int) -> bool:

@@ -18,18 +18,22 @@ EMPTY, WHOLE, FRACTION, GROUPED, TEXT = range(5)
 
 _TAB, _LF, _CR, _SPACE, _QUOTE, _HASH, _APOSTROPHE = b"\t\n\r \"#'"
 _PLUS, _COMMA, _MINUS, _DOT, _ZERO, _NINE, _COLON, _SEMICOLON, _BAR, _E = b"+,-.09:;|e"
+_SLASH, _BANG, _QUESTION, _A, _Z = b"/!?AZ"
+_BEFORE, _SECOND, _THIRD, _DECIMALS, _AFTER = range(5)  # the parts of a clock
 _MAX_QUOTED = 4096  # a quote that is not closed by then was a stray one
+_ONE = np.uint64(1)  # an unsigned index spares numba its check for negative ones
 _POWERS = 10.0 ** np.arange(64)
 
 
 @kernel
 def count_lines(text: Text) -> int:
     """The count of lines that are not empty."""
-    count = 1
+    count: Any = np.int32(1)  # a narrow sum takes more bytes at a time
     for at in range(len(text) - 1):
         here, after = text[at], text[at + 1]
-        count += ((here == _LF) | (here == _CR)) & (after != _LF) & (after != _CR)
-    return count
+        starts = ((here == _LF) | (here == _CR)) & (after != _LF) & (after != _CR)
+        count = np.int32(count + starts)
+    return int(count)
 
 
 @kernel
@@ -41,30 +45,31 @@ def find_cells(
     Empty lines and `#` comments are no rows. A space as separator stands for any run of blanks.
     """
     end, at, row = np.uint64(len(text)), np.uint64(0), 0
-    one = np.uint64(1)  # an unsigned index spares numba its check for negative ones
-    other = _TAB if separator == _SPACE else separator
+    ends_cell = np.zeros(256, np.bool_)
+    ends_cell[_LF] = ends_cell[_CR] = ends_cell[separator] = True
+    ends_cell[_TAB] |= separator == _SPACE
     while at < end:
         if text[at] == _LF or text[at] == _CR:
-            at += one
+            at += _ONE
             continue
-        is_row = text[at] != _HASH
+        is_row = text[at] != _HASH or _is_sheet_error(text, np.int64(at))
         if is_row:
             for slot in slots:
-                while at < end and (text[at] == _SPACE or (text[at] == _TAB != separator)):
-                    at += one
                 start = at
-                if at < end and text[at] == _QUOTE:
-                    at = np.uint64(_closing_quote(text, np.int64(at)))
-                while at < end and not (
-                    text[at] == separator or (text[at] <= _CR and _ends_cell(text[at], other))
-                ):
-                    at += one
+                if at < end and text[at] <= _QUOTE:  # one test for both of these rare starts
+                    while at < end and (text[at] == _SPACE or (text[at] == _TAB != separator)):
+                        at += _ONE
+                    start = at
+                    if at < end and text[at] == _QUOTE:
+                        at = np.uint64(_closing_quote(text, np.int64(at)))
+                while at < end and not ends_cell[text[at]]:
+                    at += _ONE
                 if slot >= 0:
                     spans[slot, row, 0], spans[slot, row, 1] = start, at
                 if at < end and text[at] == separator:
-                    at += one
-        while at < end and text[at] != _LF and text[at] != _CR:
-            at += one
+                    at += _ONE
+        while at < end and (text[at] > _CR or (text[at] != _LF and text[at] != _CR)):
+            at += _ONE
         if is_row and runs_on:
             spans[slots[-1], row, 1] = at
         row += is_row
@@ -72,8 +77,14 @@ def find_cells(
 
 
 @kernel
-def _ends_cell(byte: int, other: int) -> bool:
-    return byte in (_LF, _CR, other)
+def _is_sheet_error(text: Text, at: Place) -> bool:
+    """Whether a `#` starts the likes of `#N/A`, `#DIV/0!` and `#NAME?`, and so no comment."""
+    for after in range(at + 1, min(len(text), at + 12)):
+        if text[after] in (_SLASH, _BANG, _QUESTION):
+            return bool(after > at + 1)
+        if not _A <= text[after] <= _Z:
+            break
+    return False
 
 
 @kernel
@@ -166,41 +177,36 @@ def read_clocks(text: Text, spans: Spans, seconds: Floats, rests: NDArray[np.int
     """The `h:mm:ss.f` or `m:ss.f` in each cell, or NaN, and a hash of the rest of the cell.
 
     The rest is the date and zone. It seldom changes, so Python need only read it when it does.
+    No helper takes the text, as numba would count a reference to it at each call.
     """
     for row in range(len(spans)):
-        at: Place = np.int64(spans[row, 0])
-        end = np.int64(spans[row, 1])
-        rest, clock, found = 0, np.nan, False
+        at: Place = np.uint64(spans[row, 0])
+        end = np.uint64(spans[row, 1])
+        rest, clock, part = 0, np.nan, _BEFORE
         while at < end:
-            if not _ZERO <= text[at] <= _NINE:
-                rest = rest if _is_padding(text[at]) else rest * 31 + text[at]
-                at += 1
-                continue
-            value, at = _digits(text, at, end)
-            if found or not _digit_after(text, at, end, _COLON):
-                rest = rest * 1009 + value + 1
-                continue
-            found, clock = True, float(value)
-            for _ in range(2):
-                if _digit_after(text, at, end, _COLON):
-                    value, at = _digits(text, at + 1, end)
-                    clock = clock * 60 + value
-            if _digit_after(text, at, end, _DOT) or _digit_after(text, at, end, _COMMA):
-                value, stop = _digits(text, at + 1, end)
-                clock, at = clock + value / _POWERS[min(stop - at - 1, 18)], stop
+            value, start = 0, at
+            while at < end and _ZERO <= text[at] <= _NINE:
+                if at - start < 18:
+                    value = value * 10 + (text[at] - _ZERO)
+                at += _ONE
+            if at > start:
+                mark = text[at] if at + _ONE < end and _ZERO <= text[at + _ONE] <= _NINE else 0
+                if part == _AFTER or (part == _BEFORE and mark != _COLON):
+                    rest = rest * 1009 + value + 1
+                else:
+                    clock, part = _add_part(clock, part, value, at - start, mark)
+            if at < end and part in (_BEFORE, _AFTER) and not _is_padding(text[at]):
+                rest = rest * 31 + text[at]
+            at += _ONE
         seconds[row], rests[row] = clock, rest
 
 
 @kernel
-def _digits(text: Text, at: Place, end: Place) -> tuple[int, Place]:
-    value, start = 0, at
-    while at < end and _ZERO <= text[at] <= _NINE:
-        if at - start < 18:
-            value = value * 10 + (text[at] - _ZERO)
-        at += 1
-    return value, at
-
-
-@kernel
-def _digit_after(text: Text, at: Place, end: Place, mark: int) -> bool:
-    return bool(at + 1 < end and text[at] == mark and _ZERO <= text[at + 1] <= _NINE)
+def _add_part(clock: float, part: int, value: int, digits: Place, mark: int) -> tuple[float, int]:
+    """The clock with this part, and the part to come. `mark` stands before more digits, or is 0."""
+    if part == _DECIMALS:
+        return clock + value / _POWERS[min(int(digits), 18)], _AFTER
+    clock = value if part == _BEFORE else clock * 60 + value
+    if mark == _COLON and part != _THIRD:
+        return clock, part + 1
+    return clock, _DECIMALS if mark in (_DOT, _COMMA) else _AFTER
