@@ -4,8 +4,10 @@ python -m benchmarks.speed_files [--short] [FOLDER OF REAL FIT FILES]
 """
 
 import gzip
+import subprocess
 import sys
 import tempfile
+import time
 import tracemalloc
 import warnings
 import zipfile
@@ -60,9 +62,9 @@ def with_pandas(path, **options):
 
 def pandas_to_readings(path, per_s=1, **options):
     """The whole job: its columns, the first being time, put in order by the readers' own code."""
-    time, *others = (column.to_numpy() for _, column in with_pandas(path, **options).items())
+    stamps, *others = (column.to_numpy() for _, column in with_pandas(path, **options).items())
     draft = Draft()
-    t_s = (time - time[0]) / (np.timedelta64(1, "s") if time.dtype.kind == "M" else per_s)
+    t_s = (stamps - stamps[0]) / (np.timedelta64(1, "s") if stamps.dtype.kind == "M" else per_s)
     draft.add_table(t_s, dict(enumerate(others)))
     return draft.activity()
 
@@ -121,11 +123,39 @@ def beside(what, size, path, peers):
         yield Row(f"read {what}", size, peer, ours_s, cpu_s(partial(job, path), repeats), target)
 
 
+def wall_s(job):
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def command_row(folder, count=30):
+    """The whole command by the wall clock, with a warm cache. The rides hold beats and power."""
+    paths = [folder / f"{number}.fit" for number in range(count)]
+    for number, seconds in enumerate(np.linspace(3 * 3600, 5 * 3600, count, dtype=int).tolist()):
+        rr_ms = made.intervals_ms(2 * seconds, 500, number)
+        paths[number].write_bytes(made.fit(made.ride(seconds, number), rr_ms=rr_ms).bytes())
+    command = [sys.executable, "-m", "stream_engine", "replay", "--jsonl", "--only", "summary"]
+
+    def replay():
+        arguments = [*command, "--data-dir", folder / "data", *paths]
+        done = subprocess.run(arguments, check=True, capture_output=True)
+        assert done.stdout.count(b'"kind":"summary"') == count
+
+    ours_s = min(wall_s(replay) for _ in range(3))
+    peer_s = wall_s(lambda: [with_fitdecode(path) for path in paths])
+    path, size = "`replay --only summary`, with start-up", f"{count} FIT rides of 3-5 h"
+    return Row(path, size, "fitdecode, only parsing", ours_s, peer_s, 5)
+
+
 def rows(short):
     for seconds, size in [(1200, "20 min")] if short else [(3600, "1 h"), (36_000, "10 h")]:
         with tempfile.TemporaryDirectory() as folder:
             for what, path, peers in cases(Path(folder), seconds):
                 yield from beside(what, size, path, peers)
+    if not short:
+        with tempfile.TemporaryDirectory() as folder:
+            yield command_row(Path(folder))
 
 
 def real_rows(folder):
