@@ -205,7 +205,7 @@ def read_clocks(text: Text, spans: Spans, seconds: Floats, rests: NDArray[np.int
 def _add_part(clock: float, part: int, value: int, digits: Place, mark: int) -> tuple[float, int]:
     """The clock with this part, and the part to come. `mark` stands before more digits, or is 0."""
     if part == _DECIMALS:
-        return clock + value / _POWERS[min(int(digits), 18)], _AFTER
+        return clock + value / _POWERS[np.minimum(np.int64(digits), 18)], _AFTER
     clock = value if part == _BEFORE else clock * 60 + value
     if mark == _COLON and part != _THIRD:
         return clock, part + 1
