@@ -7,6 +7,7 @@ It needs Chromium, and exits with 1 if a page that is left open grows or slows.
 
 import http.client
 import json
+import math
 import shutil
 import sys
 import time
@@ -137,8 +138,9 @@ def a_crowd(athletes, ticks):
     print(f"{worst_ms:.0f} ms in the worst tick, {kept_kb:.0f} kB an athlete.\n")
 
 
-def left_open(browser, view, frames_an_hour):
+def left_open(browser, view, short):
     """True if the fourth hour is like the second, by when a ride has reached its full size."""
+    frames_an_hour, most_slowing = (15, math.inf) if short else (360, 1.5)  # 15 are too few to time
     with coached(1 if view == "ride" else 4) as gym:
         gym.ride(1)
         page = Page(browser, gym, view)
@@ -146,7 +148,7 @@ def left_open(browser, view, frames_an_hour):
         page.close()
     for hour, (frame_ms, heap_mb, nodes) in enumerate(hours, 1):
         print(f"| {view} | {hour} | {frame_ms:.1f} | {heap_mb:.2f} | {nodes:.0f} |", flush=True)
-    limits = zip(hours[3], hours[1], (1.5, 1.2, 1.1), strict=True)
+    limits = zip(hours[3], hours[1], (most_slowing, 1.2, 1.1), strict=True)
     return all(last <= share * early for last, early, share in limits)
 
 
@@ -156,7 +158,7 @@ def main(short):
         a_crowd(*((100, 300) if short else (3000, 2400)))
         print("| view | hour | CPU a frame, ms | heap, MB | nodes |\n" + "| --- " * 5 + "|")
         views = ["ride"] if short else ["ride", "class"]
-        steady = [left_open(browser, view, 15 if short else 360) for view in views]
+        steady = [left_open(browser, view, short) for view in views]
     sys.exit(None if all(steady) else "A page that was left open grew or slowed.")
 
 

@@ -81,7 +81,7 @@ def main(short):
             numbers = wall_s, cpu_s, path.stat().st_size / 1e6, *opening
             cells = [f"{hours}-hour {name}", *(f"{n:.1f}" for n in numbers), str(len(problems))]
             print(f"| {' | '.join(cells)} |", flush=True)
-            failed |= bool(problems) or (hours == 4 and wall_s >= TARGET_S)
+            failed |= bool(problems) or (not short and hours == 4 and wall_s >= TARGET_S)
     return int(failed)
 
 

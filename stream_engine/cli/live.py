@@ -68,9 +68,10 @@ async def serve(
             from stream_engine.outputs.mqtt import Publisher
 
             names = {athlete: lane.settings.name for athlete, lane in live.lanes.items()}
-            live.outputs.append(
-                Publisher(broker, athletes=names, outbox=outbox, on_command=live.command_json)
+            publisher = Publisher(
+                broker, athletes=names, outbox=outbox, on_command=live.command_json
             )
+            live.outputs.append(publisher)
         lines: Output | None = None
         if jsonl:
             lines = JsonLines(jsonl, lambda: loop.call_soon_threadsafe(stop.set))
@@ -85,3 +86,8 @@ async def serve(
             live.outputs.append(lines if live.clock.fast else Threaded(lines))
         gc.freeze()  # so that no collection walks the libraries in mid-ride
         await live.run(stop, duration_s)
+    if broker and publisher.undelivered:
+        counts = publisher.undelivered, publisher.kept
+        log.warning(
+            "%d messages did not reach the broker; %d are kept for the next start.", *counts
+        )

@@ -32,10 +32,12 @@ def command(
 
     from msgspec import structs
 
+    from stream_engine.outputs.service.secrets import adopt
     from stream_engine.settings.config import default_path, load
 
-    config, kinds = load(config_file), options.kinds(only)
     where = config_file or default_path()
+    adopt(where)  # the secrets that the service would be given
+    config, kinds = load(config_file), options.kinds(only)
     if athlete:
         if athlete not in config.athletes:
             raise UserError(f"{where} has no athlete {athlete!r}")

@@ -94,23 +94,17 @@ class Live:
 
     def command(self, athlete: str, command: Command | SensorCommand) -> None:
         """Act on a user's word, or raise `UserError`."""
-        if isinstance(command, SensorCommand) and command.action in ("release", "reconnect"):
+        if isinstance(command, Command):
+            self._lane(athlete).command(command)
+        elif command.action in ("release", "reconnect"):
             self.released = command.action == "release"
             self._rig.release(self.released)
-        elif (
-            isinstance(command, SensorCommand) and command.action == "give_back" and not athlete
-        ):  # whoever has it
-            self._lend(command.sensor.upper(), None)
-        elif athlete not in self.lanes:
-            raise UserError(f"there is no athlete {athlete!r}")
-        elif isinstance(command, Command):
-            self.lanes[athlete].command(command)
         elif (address := command.sensor.upper()) not in self._shared:
             raise UserError(f"{command.sensor!r} is not under shared_sensors")
         elif command.action == "take":
-            self._lend(address, self.lanes[athlete])
-        elif self._owners.get(address) is self.lanes[athlete]:
-            self._lend(address, None)
+            self._lend(address, self._lane(athlete))
+        elif not athlete or self._owners.get(address) is self._lane(athlete):
+            self._lend(address, None)  # with no athlete named, from whoever has it
 
     def command_json(self, athlete: str, payload: bytes) -> None:
         """The same, as it comes over MQTT, where there is nobody to raise to."""
@@ -206,6 +200,11 @@ class Live:
             if self.clock.fast:
                 await output.wait_for_room()
             output.put(messages)
+
+    def _lane(self, athlete: str) -> Lane:
+        if athlete not in self.lanes:
+            raise UserError(f"there is no athlete {athlete!r}")
+        return self.lanes[athlete]
 
     def _lend(self, address: str, lane: Lane | None) -> None:
         if before := self._owners.pop(address, None):
