@@ -14,7 +14,8 @@ from stream_engine.kernels.nuts import CHAIN, MIDDLE, run
 from stream_engine.kernels.posterior import SIZE, log_posterior
 
 MAX_R_HAT = 1.01
-WARM_UP = 60  # draws in each chain before the mass matrix is revised, and half as many after
+WARM_UP = 32  # draws in each chain before the mass matrix is revised, and half as many after
+STEADYING = 200  # the draws that the last mass matrix counts as, beside the new ones
 # Each target for the acceptance, and the share of divergent draws that sends us on to the next.
 STAGES = ((0.85, 0.0), (0.95, 0.002), (0.985, 1.0))
 GRADIENTS_PER_ESS = 5000  # the budget: some 300 times what an easy posterior takes
@@ -119,7 +120,7 @@ class _Sampler:
     def tune(self, points: Floats, acceptance: float) -> None:
         """Take the mass matrix from these draws, steadied by the last one; then fit the step."""
         seen, root = points.reshape(-1, SIZE), self._chain["root"]
-        share = len(seen) / (len(seen) + 60)
+        share = len(seen) / (len(seen) + STEADYING)
         root[:] = np.linalg.cholesky(share * np.cov(seen.T) + (1 - share) * root @ root.T)
         self._positions = np.linalg.solve(root, (points[:, -1] - self._chain["centre"]).T).T.copy()
         self.draw(WARM_UP // 2, acceptance)
