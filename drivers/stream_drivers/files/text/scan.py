@@ -194,7 +194,8 @@ def read_clocks(text: Text, spans: Spans, seconds: Floats, rests: NDArray[np.int
                 if part == _AFTER or (part == _BEFORE and mark != _COLON):
                     rest = rest * 1009 + value + 1
                 else:
-                    clock, part = _add_part(clock, part, value, at - start, mark)
+                    digits: Any = np.int64(at - start)
+                    clock, part = _add_part(clock, part, value, digits, mark)
             if at < end and part in (_BEFORE, _AFTER) and not _is_padding(text[at]):
                 rest = rest * 31 + text[at]
             at += _ONE
@@ -202,10 +203,10 @@ def read_clocks(text: Text, spans: Spans, seconds: Floats, rests: NDArray[np.int
 
 
 @kernel
-def _add_part(clock: float, part: int, value: int, digits: Place, mark: int) -> tuple[float, int]:
+def _add_part(clock: float, part: int, value: int, digits: int, mark: int) -> tuple[float, int]:
     """The clock with this part, and the part to come. `mark` stands before more digits, or is 0."""
     if part == _DECIMALS:
-        return clock + value / _POWERS[np.minimum(np.int64(digits), 18)], _AFTER
+        return clock + value / _POWERS[min(digits, 18)], _AFTER
     clock = value if part == _BEFORE else clock * 60 + value
     if mark == _COLON and part != _THIRD:
         return clock, part + 1
