@@ -9,6 +9,25 @@ from typing import Any
 
 HOST = "127.0.0.1"
 SETTLE_S = 3
+MOST_TURNS = 20  # of the event loop; a client that was cut off may leave a backlog for good
+
+
+class _Paced:
+    """Reads on only once amqtt has passed on what it read before.
+
+    Left alone it reads ahead without limit, and drops that backlog when the client disconnects.
+    """
+
+    def __init__(self, reader: asyncio.StreamReader, broker: Any) -> None:
+        self._reader, self._sessions = reader, broker.sessions
+        self.read, self.feed_eof = reader.read, reader.feed_eof
+
+    async def readexactly(self, size: int) -> bytes:
+        for _ in range(MOST_TURNS):
+            await asyncio.sleep(0)
+            if all(s.delivered_message_queue.empty() for s, _ in self._sessions.values()):
+                break
+        return await self._reader.readexactly(size)
 
 
 @contextlib.asynccontextmanager
@@ -31,7 +50,7 @@ async def embedded_broker(port: int = 1883) -> AsyncIterator[str]:
         clients[task := asyncio.current_task()] = writer
         try:
             with contextlib.suppress(Exception):  # one client's fault is no concern of the demo
-                await broker.stream_connected(reader, writer, "default")
+                await broker.stream_connected(_Paced(reader, broker), writer, "default")
         finally:
             writer.transport.abort()
             del clients[task]
