@@ -23,7 +23,7 @@ from stream_engine.pipeline.live import Live
 from stream_engine.settings.broker import BrokerSettings
 from tests.mosquitto import Mosquitto, Subscriber
 
-SETTLE_S = 5  # in which the sessions begin, and which the load and the latency leave out
+SETTLE_S = 15  # in which the sessions begin, and which the load and the latency leave out
 
 
 async def gateway(number, broker_port, athletes, seconds, data_dir):
@@ -38,7 +38,7 @@ async def gateway(number, broker_port, athletes, seconds, data_dir):
         return drain(now_s)
 
     def heard(_, __, message):
-        tick_s = json.loads(message.payload)["t_s"] + 1
+        tick_s = round(json.loads(message.payload)["time_unix_s"] - clock.unix_offset_s())
         if tick_s > SETTLE_S:
             latencies_s.append(time.monotonic() - due_s[tick_s])
 

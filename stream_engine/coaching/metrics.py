@@ -37,9 +37,10 @@ class Metrics:
     """One session's training numbers: a `ROW` for each second, and the totals so far."""
 
     def __init__(self, thresholds: Thresholds) -> None:
-        self.rows = np.full(BLOCK_S, np.nan, ROW)
+        self.rows = np.empty(BLOCK_S, ROW)
         self._state = _first_state(thresholds)
-        self._last = -1  # the latest of `rows`
+        self._last = 0  # the latest of `rows`
+        self.rows[:1] = np.nan
 
     def update(self, seconds: Rows, judged: Rows, rhythms: Rows, expected: Rows) -> None:
         """Take a block's `SECOND` rows and `JUDGED` beats, and the two models' rows for it."""

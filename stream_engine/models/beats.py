@@ -29,10 +29,10 @@ class BeatDetector:
     """Labels each beat, two beats after it, and describes the phase and the rhythm each second."""
 
     def __init__(self, networks: Rows | None = None) -> None:
-        self.rows = np.zeros(BLOCK_S, ROW)
+        self.rows = np.empty(BLOCK_S, ROW)
         self._networks = fitted() if networks is None else networks
         self._state = np.zeros(1, DETECTOR)
-        self._judged = np.zeros(BLOCK_READINGS + AHEAD, JUDGED)
+        self._judged = np.empty(BLOCK_READINGS + AHEAD, JUDGED)
         self._count = 0
 
     @property

@@ -53,7 +53,7 @@ class BoutTracker:
     """Finds each effort in one session, and fits its curve as the beats arrive."""
 
     def __init__(self, memory: BoutMemory) -> None:
-        self.rows = np.full(BLOCK_S, np.nan, ROW)
+        self.rows = np.empty(BLOCK_S, ROW)
         self.state = new_tracker(memory.habits)
         self._network = weights.load("bout_forecast")
         self._reported = 0

@@ -44,7 +44,7 @@ class HeartRateModel:
         population: Population | None = None,
     ) -> None:
         population = population or Population.load()
-        self.rows = np.zeros(BLOCK_S, ROW)
+        self.rows = np.empty(BLOCK_S, ROW)
         self.networks = population.networks
         self.state = np.zeros(1, kernels.STATE)
         expected = memory.expected(method, population)

@@ -18,11 +18,12 @@ class Intake:
     def __init__(self, hold_s: float, ecg_hz: float | None) -> None:
         self.done_s = -1  # the last second taken
         self.ecg = EcgReader(ecg_hz) if ecg_hz else None
-        self.rows = np.zeros(BLOCK_S, SECOND)
+        # Left unwritten, a block's arrays take memory only for the one second that a live run uses.
+        self.rows = np.empty(BLOCK_S, SECOND)
         self._state = new_state(hold_s)
-        self._ring, self._cursor = np.zeros(BLOCK_READINGS, READING), np.zeros(1, ring.CURSOR)
-        self._readings = np.zeros(BLOCK_READINGS, READING)
-        self._beats = np.zeros(BLOCK_READINGS + 1, BEAT)
+        self._ring, self._cursor = np.empty(BLOCK_READINGS, READING), np.zeros(1, ring.CURSOR)
+        self._readings = np.empty(BLOCK_READINGS, READING)
+        self._beats = np.empty(BLOCK_READINGS + 1, BEAT)
         self.readings, self.seconds, self.beats = self._readings[:0], self.rows[:0], _NO_BEATS
 
     def put(self, readings: Rows) -> None:

@@ -19,7 +19,7 @@ class Table:
     def __init__(self, *parts: Rows) -> None:
         self.columns = [name for part in parts for name in part.dtype.names or ()]
         self._parts = tuple(part.view(np.float64).reshape(BLOCK_S, -1) for part in parts)
-        self._values = np.zeros((BLOCK_S, len(self.columns)))
+        self._values = np.empty((BLOCK_S, len(self.columns)))
         self._numbers = self._picker(*NUMBERS)
         self._others = self._picker("t_s", "live", "beats_end", "rhythm", "hr_zone", "power_zone")
 

@@ -30,6 +30,7 @@ from stream_engine.store.athlete import AthleteStore
 
 log = logging.getLogger(__name__)
 HEALTH_EVERY_S = 10
+MOST_STARTS = 300  # sessions in one tick; in a greater rush, the others' readings wait for the next
 UNRIDDEN_S = 300  # after which a shared bike is nobody's again
 
 
@@ -149,7 +150,7 @@ class Live:
     def tick(self, now_s: int) -> list[Message]:
         """One second's work, with no waiting in it."""
         owners, watchers, lanes = self._owners, self._watchers, self.lanes.values()
-        ended = self._end_after_sleep()
+        messages = self._end_after_sleep()
         for event in self._rig.drain(now_s):
             if self._logs_links and isinstance(event, LinkEvent):
                 status = event.status.replace("_", " ")
@@ -166,8 +167,12 @@ class Live:
         for address, ridden_s in [*self._ridden_s.items()]:
             if now_s - ridden_s > UNRIDDEN_S:
                 self._lend(address, None)
-        unix_offset_s = self.clock.unix_offset_s()
-        return ended + [m for lane in lanes for m in lane.tick(now_s, unix_offset_s)]
+        unix_offset_s, starts = self.clock.unix_offset_s(), 0
+        for lane in lanes:
+            if (running := lane.player is not None) or starts < MOST_STARTS:
+                messages += lane.tick(now_s, unix_offset_s)
+                starts += not running and lane.player is not None
+        return messages
 
     def _end_after_sleep(self) -> list[Message]:
         """A laptop's ticks stand still while it sleeps, but tomorrow's ride is not today's."""

@@ -361,3 +361,12 @@ async def test_a_recording_cut_at_any_byte_opens(tmp_path):
         assert cut.ticks == ticks[: len(cut.ticks)]
         counts.add(len(cut.ticks))
     assert counts == {*range(9)}
+
+
+async def test_in_a_rush_some_sessions_start_later_and_lose_no_beat(monkeypatch):
+    calm = await Bench(None, SimulatedRig(3)).go(20)
+    monkeypatch.setattr("stream_engine.pipeline.live.MOST_STARTS", 1)
+    rushed = await Bench(None, SimulatedRig(3)).go(20)
+    summaries = [bench.of("summary", "demo-3")[0] for bench in (calm, rushed)]
+    assert [summary.duration_s for summary in summaries] == [19, 17]
+    assert summaries[0].beats == summaries[1].beats > 10
