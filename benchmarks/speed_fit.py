@@ -46,7 +46,7 @@ def sampling_row(noise, correlation):
         return 1000 * spent_s / sum(min(diagnose(d).ess for d in draws.values()) for draws in runs)
 
     ours = per_thousand_s(lambda seed: sample(model(), guess, seed=seed).draws, 10)
-    peer = per_thousand_s(numpyro_sampler(beats, guess, model()[0]), 2)
+    peer = per_thousand_s(numpyro_sampler(beats, guess, model()[0]), 10)
     size = f"{len(beats):,} beats, {noise} noise"
     return Row("1,000 effective samples", size, "NumPyro NUTS", ours, peer, 20)
 

@@ -65,7 +65,7 @@ class SimulatedClock(Clock):
         return time.monotonic() - self._due_s
 
     def start(self) -> None:
-        self._due_s = time.monotonic()
+        self._due_s = time.monotonic() - 1 / self._speed  # the first tick comes at once
 
     async def wait(self, stop: asyncio.Event) -> None:
         self._due_s += 1 / self._speed
