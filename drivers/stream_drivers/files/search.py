@@ -14,18 +14,21 @@ from stream_drivers.files.hints import NO_HINTS, Hints
 from stream_drivers.files.source import Source
 
 _SESSION = re.compile(r"\.(fit|tcx|gpx|csv|tsv|txt|hrm|hea|rr|ibi)(\.gz)?$", re.IGNORECASE)
+_RECORDING = re.compile(r"\.rec(\.gz)?$", re.IGNORECASE)  # the engine reads these itself
 _HIDDEN = re.compile(r"(^|/)(\.[^./]|__MACOSX)")
 
 
 def find(path: str | os.PathLike[str], hints: Hints = NO_HINTS) -> list[Source]:
     """A file gives itself. A folder or zip gives its sessions by date, the undated last by name.
 
+    `export.zip/rides/1.fit` names one session in a zip.
+
     Raises `UserError` if a folder or zip cannot be opened or holds nothing like a session.
     """
     top = Source(os.fspath(path), os.fspath(path))
     is_folder = os.path.isdir(top.path)  # noqa: PTH112, as Path takes "" for "."
     if not is_folder and not _is_zip(top):
-        return [top]
+        return [_member_named(top) or top]
     try:
         walk = _in_folder(top) if is_folder else _in_zip(top, [0])
         found = list(itertools.islice(walk, limits.MAX_FILES + 1))
@@ -45,6 +48,22 @@ def _is_zip(source: Source) -> bool:
     return source.file_name.lower().endswith(".zip")
 
 
+def _member_named(wanted: Source) -> Source | None:
+    """The session that a path through a zip leads to."""
+    path = Path(wanted.path)
+    zips = (str(above) for above in path.parents if above.suffix.lower() == ".zip")
+    if not (outer := next(filter(os.path.isfile, zips), None)):
+        return None
+    try:
+        members = itertools.islice(_in_zip(Source(outer, outer), [0]), limits.MAX_FILES)
+        member = next((found for found in members if found and Path(found.name) == path), None)
+        if not member:
+            raise UserError("the archive holds no session of that name")
+    except UserError as error:
+        raise wanted.blamed(error) from error
+    return dataclasses.replace(member, name=wanted.name, named=True)
+
+
 def _in_folder(top: Source) -> Iterator[Source | None]:
     """One item for each file, so that the limit counts them all: None if it is no session."""
     unreadable: list[OSError] = []
@@ -55,8 +74,6 @@ def _in_folder(top: Source) -> Iterator[Source | None]:
             source = Source(path, path, named=False)
             if _HIDDEN.match(name) or not os.path.isfile(path):  # noqa: PTH113, never raises
                 yield None
-            elif name.endswith(".rec"):
-                yield source
             else:
                 yield from _sessions(source, [0])
     for error in unreadable:
@@ -77,7 +94,8 @@ def _in_zip(outer: Source, unpacked: list[int]) -> Iterator[Source | None]:
 
 def _sessions(source: Source, unpacked: list[int]) -> Iterator[Source | None]:
     if not _is_zip(source):
-        yield source if _SESSION.search(source.file_name) else None
+        name = source.file_name
+        yield source if _SESSION.search(name) or _RECORDING.search(name) else None
         return
     try:
         yield from _in_zip(source, unpacked)
@@ -95,7 +113,7 @@ class _Refused(Source):
         raise UserError(self.cause)
 
 
-def _order(source: Source, hints: Hints) -> tuple[float, list[str]]:
+def _order(source: Source, hints: Hints) -> tuple[float, str]:
     start_s = source.start_unix_s(hints) if _SESSION.search(source.file_name) else None
-    numbered = [part.zfill(20) for part in re.split(r"(\d+)", source.name.lower())]
+    numbered = re.sub(r"\d+", lambda number: number[0].zfill(20), source.name.lower())
     return math.inf if start_s is None else start_s, numbered

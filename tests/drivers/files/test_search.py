@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -69,6 +70,23 @@ def test_a_file_and_a_zip_of_one_keep_the_name_given(tmp_path):
     assert (source.name, source.named, source.read().duration_s) == (name, True, 399)
     with pytest.raises(UserError, match=r"^nowhere\\n\.fit: "):
         find("nowhere\n.fit")[0].read()
+
+
+def test_recordings_are_listed_gzipped_and_in_zips(tmp_path):
+    (tmp_path / "a.rec.gz").write_bytes(gzip.compress(b"a"))
+    (tmp_path / "b.zip").write_bytes(zipped({"b.rec": b"b", "c.REC.gz": b"c", "b.open": b""}))
+    names = [Path(source.file_name).name for source in find(tmp_path)]
+    assert names == ["a.rec.gz", "b.rec", "c.REC.gz"]
+
+
+def test_a_session_in_a_zip_can_be_named(tmp_path):
+    (tmp_path / "export.zip").write_bytes(zipped(ACCOUNT))
+    for member, number in (("activities/2.tcx.gz", 1), ("uploads/part1.zip/a.fit", 0)):
+        (source,) = find(name := f"{tmp_path}/export.zip/{member}")
+        assert (source.name, source.named) == (name, True)
+        assert source.read().start_unix_s == START_S + 86400 * number
+    with pytest.raises(UserError, match=r"9\.fit: the archive holds no session"):
+        find(tmp_path / "export.zip/9.fit")
 
 
 def test_a_wfdb_record_in_a_zip(tmp_path):
