@@ -26,7 +26,7 @@ _READERS = {
     "fit.reader": re.compile(rb"[\x0c\x0e].{7}\.FIT", re.DOTALL),
     "tracks": re.compile(rb"(\xef\xbb\xbf)?\s*<[?!\w]"),
     "text.hrm": re.compile(rb"(\xef\xbb\xbf)?\s*\[Params\]", re.IGNORECASE),
-    "text.table": re.compile(rb"[^\0]{64}|[^\0]*\Z"),
+    "text.table": re.compile(rb"\0*+[^\0]{64}|[^\0]*\Z"),  # a USB stick may zero a start
 }
 
 

@@ -17,8 +17,12 @@ _MAX_WILD_SHARE = 0.05
 _DATES_S = (315532800.0, 4102444800.0)  # 1980 to 2100; anything else is a clock never set
 _SPORTS: dict[Sport, tuple[str, ...]] = {
     "cycling": ("bik", "cycl", "ride", "spin", "mtb", "gravel"),
-    "running": ("run", "jog", "treadmill"),
-    "other": ("swim", "walk", "hik", "row", "ski", "strength", "yoga", "other", "paddl", "kayak"),
+    "running": ("run", "jog", "treadmill", "orienteer"),
+    "other": (
+        *("swim", "walk", "hik", "row", "ski", "strength", "yoga", "other", "paddl", "kayak"),
+        *("ball", "soccer", "hockey", "tennis", "badminton", "squash", "golf", "skat", "boxing"),
+        *("danc", "pilates", "circuit", "elliptical", "snowboard"),
+    ),
 }
 
 

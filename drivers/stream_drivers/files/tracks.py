@@ -89,7 +89,7 @@ def _points(data: bytes, tag: str, warnings: list[str]) -> Iterator[list[str | N
 
 @functools.lru_cache(maxsize=1024)
 def _slot(tag: object) -> int | None:
-    return _SLOTS.get(re.split("[}:]", str(tag))[-1].lower())
+    return _SLOTS.get(re.split("[}:]", str(tag))[-1].lower().replace("_", ""))
 
 
 def _unix_s(text: str | None) -> float:

@@ -44,6 +44,7 @@ LISTS = {
         "event,value,timestamp\nPacerRate,6.0,2024-03-25T09:59:00",
         "InterBeatInterval,{ms},{date:%Y-%m-%dT%H:%M:%S.%f}\nMeanHrv,412.5,{date:%Y-%m-%dT%H:%M:%S.%f}",
     ),
+    "early FatMaxxer": lines("timestamp,rr", "{end:.3f},{ms},{i}980"),
     "hrm": made.hrm(RR_MS.astype(int)),
 }
 
@@ -146,6 +147,12 @@ def test_several_intervals_in_a_row(tmp_path, cell):
     )
     assert channel(log, Channel.RR_MS)[1] == [500, 490] * 29
     assert (log.duration_s, log.warnings) == (29, ())
+
+
+def test_goldencheetahs_log_of_beats(tmp_path):
+    log = parsed(tmp_path, lines("secs, hr, msecs", "{end:.3f}, 61, {ms}"))
+    assert channel(log, Channel.RR_MS)[1] == RR_MS.tolist()
+    assert channel(log, Channel.HR_BPM)[1] == [61] * 200
 
 
 def test_what_an_optical_sensor_distrusts_is_a_break(tmp_path):

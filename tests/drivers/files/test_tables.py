@@ -35,6 +35,15 @@ UNDATED = {
     ),
     "Ergomo": ("ZEIT;POWER;RPM;SPEED;PULS\nL_SEC;WATT;RPM;KM/H;BPM", "{0};{2};{3};30,5;{1}"),
     "X-trainer": ("ver,4,113,848\ncol,time,pulse,rpm,watt,climb%", "{0},{1},{3},{2},0"),
+    "Schwinn": (
+        "Stage_Workout (min),Distance(km),Speed(km/h),Watts ,HR ,RPM ",
+        "{minutes:.4f},0.1,30.5,{2},{1},{3}",
+    ),
+    "Computrainer": (
+        "[USER DATA]\nLOWER HR=60\n[END USER DATA]\n\nms speed watts rpm hr KM ss_raw\n",
+        "  {0}000   5.79  {2}  {3} {1}  0.0012" + "  0.00000" * 24,
+    ),
+    "zeroed start": ("\0" * 512 + "t_s,hr,power", "{0},{1},{2}"),
     "units below": ("Time,Heart rate,Power\nmin,bpm,W", "{minutes:.6f},{1},{2}"),
     "pandas": (",elapsed_time,heart_rate,power", "{0},{0}.0,{1}.0,{2}.0"),
     "numpy": ("# t hr power", "{0:.18e} {1:.18e} {2:.18e}"),
@@ -58,6 +67,20 @@ DATED = {
     "Wahoo": (
         "Device,iPhone\ninterval,runningtime,hr_avg\n1,130,140\ntime,paused,hr_heartrate,pwr_instpwr",
         "{unix}.0,0,{1},{2}",
+    ),
+    "Wahoo with many laps": (
+        f"Device,phone,model,key\n{made.local_date(0):Year,%Y,Month,%m,Day,%d,Hour,%H,Minute,%M}"
+        ",Second,0,Battery,9\n\nsensor,present,model\npwr,yes,n/a\nhr,yes,n/a\n"
+        "interval,starttime,runningtime,hravg\n"
+        + "1,0.000000,456.038871,147.000000\n" * 30
+        + "\ntime,pwr_instpwr,hr_heartrate,paused",
+        "{0},{2}.000000,{1},0",
+    ),
+    "Wahoo SYSTM": ("timeOfDayTimestamp,heartRate,power,time", "{unix}000,{1},{2},{0}"),
+    "iBike": (
+        f"iBike,8,english\n{made.local_date(0):%Y,%m,%d,%H,%M,%S}\n\n180,500,0.4,10,1,0\n"
+        "Speed (mph),Wind Speed (mph),Power (W),Heartrate (BPM),DFPM Power",
+        "12.1,10.0,{2},{1},0",
     ),
     "Unix ms": ("timestamp,hr,power", "{unix}000,{1},{2}"),
     "Unix ns": ("time,hr,power", "{unix}000000000,{1},{2}"),
@@ -100,6 +123,26 @@ def test_polar_flow_gives_its_sport_and_day_first_date(tmp_path):
 def test_totals_and_other_tables_below_are_left_out(tmp_path, below):
     ride = parsed(tmp_path, table(ROWS) + below)
     assert (channel(ride, Channel.HR_BPM), ride.warnings) == ((T_S, HR), ())
+
+
+def test_a_stages_bike_that_wrote_no_header(tmp_path):
+    text = "".join(f"{t // 60}:{t % 60:02},0.01,18.5,{w},{hr},{rpm}\n" for t, hr, w, rpm in ROWS)
+    ride = parsed(tmp_path, text + "Ride_Totals\nTime,0:02:09\nWatts_Avg,142\n")
+    assert channel(ride, Channel.HR_BPM) == (T_S, HR)
+    assert channel(ride, Channel.POWER_W) == (T_S, POWER)
+    assert "Stages" in ride.warnings[0]
+    with pytest.raises(NoWorkout, match="no header"):
+        parsed(tmp_path, text.replace(",0.01,", ",412,"))
+
+
+def test_rows_with_no_times_fill_the_stated_duration(tmp_path):
+    header = "RIDE DATA,\nPower, RPM, HR, DISTANCE,"
+    above = f"RIDE SUMMARY,\nTotal Time, 6.5, Minutes,\nAVG Power, 177,\nAVG HR, 0,\n\n{header}"
+    row = "{2},{3},{1},0.01,"
+    text = table(ROWS[:60], above, row) + table(ROWS[60:], header, row)
+    assert channel(parsed(tmp_path, text), Channel.HR_BPM) == ([3 * t for t in T_S], HR)
+    with pytest.raises(UserError, match="--sample-rate"):
+        parsed(tmp_path, table(ROWS[:100], above, row).replace("6.5", "5.9"))
 
 
 def test_rows_are_put_in_order(tmp_path):

@@ -17,6 +17,7 @@ SAVED = {
     "no namespace": lambda text: re.sub(' xmlns="[^"]*"', "", text),
     "no zone": lambda text: text.replace("Z<", "<"),
     "another zone": lambda text: text.replace("T10:", "T12:").replace("Z<", ".000+02:00<"),
+    "underscores": lambda text: text.replace("x:hr>", "x:heart_rate>"),
     "other names": lambda text: text.replace("x:hr>", "heartrate>").replace(
         "power>", "x:PowerInWatts>"
     ),
@@ -35,7 +36,8 @@ def test_points(tmp_path, write, saved):
 def test_sports(tmp_path):
     assert parsed(tmp_path, made.tcx(ROWS, "Running")).sport == "running"
     assert parsed(tmp_path, made.gpx(ROWS, "trail_running")).sport == "running"
-    assert parsed(tmp_path, made.gpx(ROWS, "hiking")).sport == "other"
+    for name in ("hiking", "SOCCER", "Basketball"):
+        assert parsed(tmp_path, made.gpx(ROWS, name)).sport == "other"
     assert parsed(tmp_path, made.gpx(ROWS, "hiking"), sport="running").sport == "running"
 
 

@@ -25,10 +25,8 @@ Columns = dict[Role, list[Column]]  # the best named first
 def named(data: bytes, layout: Layout, warnings: list[str]) -> Columns:
     """The columns below a header."""
     end = _end(data, layout, warnings)
-    last = len(layout.names) - 1
-    runs_on = last in layout.headings and layout.headings[last].role == "rr" and layout.is_wider
     found = cells.split(
-        memoryview(data)[layout.body : end], layout.separator, layout.headings, runs_on
+        memoryview(data)[layout.body : end], layout.separator, layout.headings, layout.runs_on
     )
     signal = next((i for i, h in layout.headings.items() if h.role in SIGNALS), None)
     rows = slice(None if signal is None else _next_table(found[signal], layout))

@@ -11,11 +11,17 @@ from stream_drivers.files.text.names import SIGNALS, Heading, heading
 
 _HEAD_BYTES = 65536
 _HEAD_LINES = 200  # titles and summaries above the header
-_LINE = re.compile(rb"[^\r\n]+")
+_LINE = re.compile(rb"[^\r\n\0][^\r\n]*")
 _NUMERIC = re.compile(r"[\s\"']*[-+]?[.,]?\d[-+\d\s\"'.,;:|/eETZ]*")
 _STAMP = re.compile(r"\d:\d\d:\d\d")
 _VAGUE = re.compile(r"(?i)rr|interval|beat|val|data|\b(ms|s|[xy]|v\d)\b")  # could head intervals
 _NUMBER_FIRST = re.compile(r"[-+\[(]?[.,]?\d")
+_SAMPLE_ROWS = 12
+_SHORT_PREAMBLE = 4  # a longer one may hold tables of its own, such as Wahoo's laps
+# Headers in which the intervals have a name that means something else in other files.
+_RR_COLUMN = {("duration", "offline"): 0, ("secs", "hr", "msecs"): 2}  # Polar Flow, GoldenCheetah
+_STAGES_ROW = re.compile(r"0:[0-5]\d,0(\.\d\d?)?,\d\d?(\.\d\d?)?,\d{1,4},[12]?\d?\d,[12]?\d?\d")
+_STAGES_NAMES = ["Time", "Distance", "Speed", "Watts", "HR", "RPM"]
 
 
 @dataclass(frozen=True)
@@ -25,37 +31,32 @@ class Layout:
     names: list[str]  # every cell of the header, or of the first row of bare numbers
     body: int  # the offset of the first row
     above: list[str]  # the lines before the header
-    is_wider: bool = False  # its rows have more cells than its header
+    runs_on: bool = False  # the cells past the header's last column are more intervals
+    warning: str = ""
 
 
 def find(data: bytes) -> Layout:
     """The first header with a signal and numbers below it, or else the first bare numbers."""
-    start = 3 if data.startswith(b"\xef\xbb\xbf") else 0
-    found = (m for m in _LINE.finditer(data, start, _HEAD_BYTES) if m[0].strip(b' \t,;"'))
-    matches: list[re.Match[bytes]] = []
-    lines: list[str] = []
-    numeric = 0
-    for match in itertools.islice(found, _HEAD_LINES):
-        matches.append(match)
-        lines.append(match[0].decode(errors="replace"))
-        numeric = numeric + 1 if _NUMERIC.fullmatch(lines[-1]) else 0
-        if numeric == 12:
-            break
+    matches, lines = _head(data)
     untimed = None
     for at, line in enumerate(lines):
         if not _NUMERIC.fullmatch(line) and (header := _header(line, lines[at + 1 : at + 9])):
-            separator, _, names = header
-            is_wider = any(_is_wider(row, separator, len(names)) for row in lines[at + 1 :])
-            layout = Layout(*header, matches[at].end(), lines[:at], is_wider)
+            runs_on = _runs_on(lines[at + 1 :], *header)
+            layout = Layout(*header, matches[at].end(), lines[:at], runs_on)
             if any(h.role in ("time", "date", "rr") for h in layout.headings.values()):
                 return layout
-            untimed = layout
+            if not untimed or untimed.names != layout.names:  # a header may come again
+                untimed = layout
     if untimed:
         return untimed
+    if len(lines) >= _SAMPLE_ROWS and all(map(_STAGES_ROW.fullmatch, lines[:_SAMPLE_ROWS])):
+        warning = f"has no header; read as a Stages bike's {', '.join(_STAGES_NAMES)}"
+        headings = _headings(_STAGES_NAMES, [])
+        return Layout(",", headings, _STAGES_NAMES, matches[0].start(), [], warning=warning)
     for at in range(len(lines)):
         rows = lines[at : at + 3]
         if all(map(_NUMERIC.fullmatch, rows)):
-            separator = _bare_separator(lines[at : at + 12])
+            separator = _bare_separator(lines[at : at + _SAMPLE_ROWS])
             names = cut(rows[0], separator)
             if at and not _may_be_intervals(lines[at - 1], separator, len(names)):
                 break
@@ -63,9 +64,33 @@ def find(data: bytes) -> Layout:
     raise NoWorkout("has no table of heart rate, power, RR intervals or ECG")
 
 
-def _is_wider(row: str, separator: str, width: int) -> bool:
-    may_be = separator == " " or row.count(separator) >= width  # far quicker than cutting it
-    return may_be and len(cut(row, separator)) > width
+def _head(data: bytes) -> tuple[list[re.Match[bytes]], list[str]]:
+    """The first lines that hold anything, up to a good sample of rows."""
+    start = 3 if data.startswith(b"\xef\xbb\xbf") else 0
+    found = (m for m in _LINE.finditer(data, start, _HEAD_BYTES) if m[0].strip(b' \t,;"'))
+    matches, lines, numeric, worded = [], [], 0, 0
+    for match in itertools.islice(found, _HEAD_LINES):
+        matches.append(match)
+        lines.append(line := match[0].decode(errors="replace"))
+        numeric = numeric + 1 if _NUMERIC.fullmatch(line) else 0
+        worded += not numeric and not line.startswith("#")
+        if numeric == _SAMPLE_ROWS and worded <= _SHORT_PREAMBLE:
+            break
+    return matches, lines
+
+
+def _runs_on(
+    lines: list[str], separator: str, headings: dict[int, Heading], names: list[str]
+) -> bool:
+    """Whether intervals spill past the last column. Their running sum there is none of them."""
+    last = len(names) - 1
+    if last not in headings or headings[last].role != "rr":
+        return False
+    long = (line for line in lines if separator == " " or line.count(separator) > last)
+    tails = [tail for line in long if len(tail := cut(line, separator)[last:]) > 1]
+    sums = [(int(t[0]), int(t[1])) for t in tails if re.fullmatch(r"\d{1,9} \d{1,15}", " ".join(t))]
+    grows = (after - before > rr / 2 for (rr, before), (_, after) in itertools.pairwise(sums))
+    return bool(tails) and not (len(sums) > 2 and sum(grows) > 0.8 * (len(sums) - 1))
 
 
 def _may_be_intervals(above: str, separator: str, width: int) -> bool:
@@ -113,8 +138,8 @@ def _header(line: str, below: list[str]) -> tuple[str, dict[int, Heading], list[
 
 
 def _headings(names: list[str], below: list[str]) -> dict[int, Heading]:
-    if [name.lower() for name in names] == ["duration", "offline"]:  # Polar Flow's RR export
-        return {0: Heading("rr", "ms", 0)}
+    if (rr := _RR_COLUMN.get(tuple(name.lower() for name in names))) is not None:
+        return _headings(names[:rr], []) | {rr: Heading("rr", "ms", 0)}
     units = (
         [] if any(map(_NUMBER_FIRST.match, below)) else below
     )  # they may have a row of their own
@@ -139,7 +164,9 @@ def _fits(rows: list[list[str]], separator: str, width: int, headings: dict[int,
     if width == 1:
         return len(re.findall(r"[\d.,]+(?:[eE][-+]?\d+)?", " ".join(rows[-1]))) == 1
     if separator == " ":
-        return all(len(row) == width for row in rows[:3])
+        # Computrainer's last name heads 24 cells. A date with a space in it would shift the rest.
+        is_open = len(headings) > 3 and width - 1 not in headings and ":" not in "".join(rows[0])
+        return all(len(row) == width or (is_open and len(row) > 2 * width) for row in rows[:3])
     wider = [row for row in rows if len(row) > width and "." not in "".join(row)]
     last = headings.get(width - 1)
     if separator == "," and len(wider) > len(rows) / 2 and not (last and last.role == "rr"):

@@ -36,7 +36,7 @@ _NAMES: dict[Role, str] = {
     "time t ts sampletime "
     "timeoffset offset sincestart timesincestart relativetime reltime beat beattime ridetime "
     "totaltime timer timertime duration clock zeit zeitstempel uhrzeit temps heure tiempo hora "
-    "tempo tijd tid",
+    "tempo tijd tid stageworkout timeofdaytimestamp",
     "date": "date day datum fecha",
     "hr": "hr heartrate hrate heart pulse pulserate hrheartrate heartratebpm hrcur currenthr "
     "puls herzfrequenz hf fc frequencecardiaque frecuenciacardiaca frequenzacardiaca hartslag",

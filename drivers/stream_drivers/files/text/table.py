@@ -28,6 +28,7 @@ def parse(data: bytes, hints: Hints) -> Activity:
     found = layout.find(data)
     above = Preamble(found, hints)
     draft = Draft(sport_named(above.get("sport", "activitytype")), above.start_unix_s())
+    draft.warnings += filter(None, [found.warning])
     stated = heading(above.get("unit")[:20])
     ecg_unit = stated.unit if stated and stated.role == "ecg" else hints.ecg_unit or ""
     if found.headings:
@@ -37,7 +38,7 @@ def parse(data: bytes, hints: Hints) -> Activity:
     if signals := _signals(table):
         blocker = table["blocker"][0].cells if "blocker" in table else None
         beats = intervals.read(*signals["rr"], blocker, hints) if "rr" in signals else None
-        t_s = timing.row_times(table, set(signals), draft, hints, above.rate_hz)
+        t_s = timing.row_times(table, set(signals), draft, hints, above)
         if t_s is None:
             t_s = _times_by_beats(draft, beats, signals)
         else:

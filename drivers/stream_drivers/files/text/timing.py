@@ -11,6 +11,7 @@ from stream_drivers.files.text import clock
 from stream_drivers.files.text.clock import Clock
 from stream_drivers.files.text.columns import Column, Columns
 from stream_drivers.files.text.names import Role
+from stream_drivers.files.text.preamble import Preamble
 from stream_drivers.files.timeline import Draft
 from stream_drivers.readings import Floats
 
@@ -20,7 +21,7 @@ _HEAD_ROWS = 1000
 
 
 def row_times(
-    table: Columns, signals: set[Role], draft: Draft, hints: Hints, stated_hz: float | None
+    table: Columns, signals: set[Role], draft: Draft, hints: Hints, above: Preamble
 ) -> Floats | None:
     """Each row's time, or None if the rows have none. It also dates the draft."""
     kind = "rr" if signals == {"rr"} else min(signals & {"ecg", "power"}, default="hr")
@@ -37,9 +38,11 @@ def row_times(
     chosen = _finest(list(clocks), kind)
     if chosen and len(chosen.t_s) < len(clocks[chosen].cells):
         chosen = clock.read(*clocks[chosen], hints, kind)
-    rate_hz = hints.sample_rate_hz or (None if "rr" in signals else stated_hz)
+    rate_hz = hints.sample_rate_hz or (None if "rr" in signals else above.rate_hz)
     if chosen is None and rate_hz and kind != "rr":
         chosen = Clock(np.arange(len(table[min(signals)][0].cells)) / rate_hz)
+    if chosen is None and above.duration_s and kind == "power":
+        chosen = _spread(table["power"][0].cells.numbers, above.duration_s)
     if chosen is None and fault:
         raise fault
     if chosen and len(chosen.t_s) > 2 and chosen.step_s > _DIARY_STEP_S:
@@ -50,6 +53,15 @@ def row_times(
     elif chosen and draft.epoch_unix_s is not None:  # the date above the table is its first row's
         draft.epoch_unix_s -= np.nanmin(chosen.t_s)
     return chosen.t_s if chosen else None
+
+
+def _spread(values: Floats, duration_s: float) -> Clock | None:
+    """Rows with no times, if they fill a stated duration at a step of whole seconds."""
+    is_row = ~np.isnan(values)
+    step_s = duration_s / max(1, int(is_row.sum()))
+    if not is_row.any() or abs(step_s - round(step_s)) > min(0.1, 0.03 * step_s):
+        return None
+    return Clock(np.where(is_row, (np.cumsum(is_row) - 1.0) * round(step_s), np.nan))
 
 
 def _finest(clocks: list[Clock], kind: str) -> Clock | None:
