@@ -88,7 +88,7 @@ class Segment(Struct, frozen=True, omit_defaults=True):
     """One step in a plan's profile, in this athlete's watts at an intensity of 1."""
 
     duration_s: Annotated[float, doc("As written; for a rest until ready, the longest")]
-    start_w: Annotated[Value, doc("Null in a free ride, and while a heart rate is held")] = None
+    start_w: Annotated[Value, doc("Absent in a free ride, and while a heart rate is held")] = None
     end_w: Annotated[Value, doc("Differs from `start_w` on a ramp")] = None
     hr_bpm: Annotated[Value, doc("The heart rate to hold")] = None
     until_recovered: Annotated[Value, doc("The share of recovery that ends it")] = None

@@ -91,6 +91,16 @@ def test_a_coached_workout_from_start_to_end_and_its_report(visit, tmp_path):
         expect(page.locator(".js-plotly-plot svg").first).to_be_visible()
 
 
+def test_a_plan_is_drawn_though_some_steps_have_no_power(visit):
+    plan = PLAN + b"  - {duration: 1 min}\n  - {duration: 1 min, heart_rate: 130}\n"
+    with Gym() as gym:
+        gym.live.command("demo-1", Command("start", plans.parse("plan.yaml", plan)))
+        gym.ride(5)
+        page = visit(gym.url)
+        expect(part(page, "clockTitle")).to_have_text("Warm up")
+        assert part(page, "profile").evaluate(INK) > 1000
+
+
 def test_the_controls_on_a_phone(visit):
     with Gym() as gym:
         gym.live.command("demo-1", Command("start", plans.parse("plan.yaml", PLAN)))

@@ -68,7 +68,7 @@ function stretches(rows, column) {
 export function drawProfile(canvas, { plan, profile, power_zone_starts_w }) {
   const plot = new Plot(canvas);
   if (!plan || !profile.length) return;
-  const peak_w = Math.max(1, ...profile.map((step) => Math.max(step.start_w, step.end_w)));
+  const peak_w = Math.max(1, ...profile.map((step) => Math.max(step.start_w ?? 0, step.end_w ?? 0)));
   const x = scale([0, profile.reduce((sum, step) => sum + step.duration_s, 0)], [0, plot.width]);
   const y = scale([0, peak_w], [plot.height - 2, 2]);
   let [start_s, cursor] = [0, 0];
