@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from stream_drivers.errors import UserError
+from stream_engine.coaching.workout import refusal
 from stream_engine.dashboard import Dashboard, listen
 from stream_engine.messages.coaching import Command
 from stream_engine.outputs.base import Output
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def start_plan(live: Live, path: Path) -> None:
-    """Coach every athlete's first session."""
+    """Coach every athlete's first session. A plan that nobody can ride is refused at once."""
     from stream_engine.coaching import plans
 
     try:
@@ -31,6 +32,9 @@ def start_plan(live: Live, path: Path) -> None:
             plan = plans.parse(str(path), file.read(plans.MAX_BYTES + 1))
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
+    refusals = (refusal(plan, lane.settings.thresholds) for lane in live.lanes.values())
+    if (first := next(refusals, None)) and all(refusals):
+        raise UserError(f"{path}: {first}")
     for lane in live.lanes.values():
         lane.command(Command("start", plan), lapses=False)
 

@@ -17,6 +17,15 @@ def profile(plan: Plan, thresholds: Thresholds) -> tuple[Segment, ...]:
     return tuple(_segment(plan, step, thresholds) for step in plan.steps)
 
 
+def refusal(plan: Plan, thresholds: Thresholds) -> str | None:
+    """Why this athlete cannot ride the plan, or None if they can."""
+    try:
+        profile(plan, thresholds)
+    except UserError as error:
+        return str(error)
+    return None
+
+
 def _segment(plan: Plan, step: PlanStep, thresholds: Thresholds) -> Segment:
     start_w = end_w = None
     if step.power:

@@ -164,13 +164,9 @@ class Api:
         return _json({"link": pairing.link, "image": await asyncio.to_thread(pairing.as_image)})
 
     def _refusals(self, plan: Plan, athletes: set[str]) -> dict[str, str]:
-        refused = {}
-        for athlete in sorted(athletes):
-            try:
-                workout.profile(plan, self._engine.config.athletes[athlete].thresholds)
-            except UserError as error:
-                refused[athlete] = str(error)
-        return refused
+        config = self._engine.config
+        reasons = {a: workout.refusal(plan, config.athletes[a].thresholds) for a in athletes}
+        return {athlete: reason for athlete, reason in sorted(reasons.items()) if reason}
 
     def _athlete(self, request: Request) -> str:
         athlete: str = request.path_params["athlete"]

@@ -109,3 +109,11 @@ def test_with_no_bluetooth_it_says_so_in_one_line(tmp_path, config):
     env = os.environ | {"DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={tmp_path}/none"}
     (line,) = complaints(cli("run", "--config", config, status=1, env=env))
     assert "Bluetooth" in line
+
+
+async def test_a_plan_that_needs_a_missing_threshold_is_refused_at_once(tmp_path, config, tool):
+    (plan := tmp_path / "plan.yaml").write_text("steps: [{duration: 90 s, heart_rate: 70% of max}]")
+    async with FakeBlueZ(tool("dbus-daemon")) as bluez:
+        arguments = "run", "--config", config, "--plan", plan, "--duration", 1
+        done = await asyncio.to_thread(cli, *arguments, status=1, env=os.environ | bluez.env)
+    assert complaints(done) == [f"{plan}: This plan needs hr_max_bpm among your thresholds"]
