@@ -10,11 +10,13 @@ from stream_drivers.errors import UserError
 from stream_drivers.files import Hints, find
 from stream_engine.cli import options
 from stream_engine.cli.hints import with_hints
+from stream_engine.cli.interrupt import interruptible
 
 log = logging.getLogger(__name__)
 
 
 @with_hints
+@interruptible()
 def command(
     file: Annotated[str, typer.Argument(metavar="FILE", help="Anything that replay reads")],
     to: Annotated[Path, typer.Option(metavar="OUT", help="A .fit, .csv or .txt (RR) file")],

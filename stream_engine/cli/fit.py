@@ -16,6 +16,7 @@ from stream_drivers.errors import UserError
 from stream_drivers.files import Hints, NoWorkout, Source, find
 from stream_engine.cli import options
 from stream_engine.cli.hints import with_hints
+from stream_engine.cli.interrupt import interruptible
 from stream_engine.outputs.saving import check_free, check_page, save
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 
 @with_hints
+@interruptible()
 def command(
     hints: Hints,
     files: Annotated[

@@ -11,12 +11,14 @@ from stream_drivers.errors import UserError
 from stream_drivers.files import Hints, find
 from stream_engine.cli import options
 from stream_engine.cli.hints import with_hints
+from stream_engine.cli.interrupt import interruptible
 from stream_engine.outputs.saving import check_page, save
 
 log = logging.getLogger(__name__)
 
 
 @with_hints
+@interruptible()
 def command(
     file: Annotated[str, typer.Argument(metavar="FILE", help="One session")],
     hints: Hints,
