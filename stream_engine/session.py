@@ -13,19 +13,17 @@ from stream_drivers.errors import UserError
 from stream_drivers.readings import READING, Activity, Reading, Rows, Sport
 from stream_engine.coaching.coach import Coach
 from stream_engine.coaching.metrics import Metrics
-from stream_engine.kernels.rows import BLOCK_READINGS, BLOCK_S
+from stream_engine.kernels.rows import BLOCK_S
 from stream_engine.messages import KINDS, Message, Opening, Sensor, Summary, Training
 from stream_engine.messages.coaching import Command
 from stream_engine.models.beats import BeatDetector
 from stream_engine.models.bouts import BoutTracker
 from stream_engine.models.heart_rate import HeartRateModel
-from stream_engine.models.intake import Intake
+from stream_engine.models.intake import FILE_HOLD_S, LIVE_HOLD_S, Intake
 from stream_engine.models.memory import Lesson, Memory
 from stream_engine.models.table import Table
 from stream_engine.settings.athlete import AthleteSettings
 
-LIVE_HOLD_S = 3.0
-FILE_HOLD_S = 10.0
 TRAINING_EVERY_S = 10
 MAX_STEP_S = 31 * 86400  # a longer step is a date given as session time, or the like
 
@@ -146,18 +144,7 @@ class Session:
 
     def blocks(self, activity: Activity, step_s: int = BLOCK_S) -> Iterator[list[Message]]:
         """Run a whole recording, and yield the messages of each block. It is left to `close`."""
-        times_s = np.ascontiguousarray(activity.readings["t_s"])
-        last_s = math.ceil(max([activity.duration_s, *times_s[-1:]]))
-        if np.any(times_s[BLOCK_READINGS:] - times_s[:-BLOCK_READINGS] <= 1):
-            raise UserError(f"{activity.source}: over {BLOCK_READINGS:,} readings in one second")
-        fed = 0
-        while self.t_s < last_s:
-            until_s = min(self.t_s + step_s, last_s)
-            if fed + BLOCK_READINGS < len(times_s):
-                until_s = min(until_s, math.ceil(times_s[fed + BLOCK_READINGS]) - 1)
-            due = int(times_s.searchsorted(until_s, "right"))
-            self.intake.put(np.require(activity.readings[fed:due], READING, ["C", "W"]))
-            fed = due
+        for until_s in self.intake.put_in_blocks(activity, step_s):
             yield self.advance(until_s)
 
     def play(self, activity: Activity) -> Iterator[Message]:

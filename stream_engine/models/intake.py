@@ -1,14 +1,18 @@
 """Where a session's readings wait, and become seconds and beats."""
 
+import math
+from collections.abc import Iterator
+
 import numpy as np
 
 from stream_drivers.errors import UserError
-from stream_drivers.readings import READING, Rows
+from stream_drivers.readings import READING, Activity, Rows
 from stream_engine.kernels import ring
 from stream_engine.kernels.intake import HR, POWER, intake, new_state
 from stream_engine.kernels.rows import BEAT, BLOCK_READINGS, BLOCK_S, SECOND
 from stream_engine.models.ecg import EcgReader
 
+LIVE_HOLD_S, FILE_HOLD_S = 3.0, 10.0  # how long a value lasts before it is stale
 _NO_BEATS = np.zeros(0, BEAT)
 
 
@@ -29,6 +33,22 @@ class Intake:
     def put(self, readings: Rows) -> None:
         if not ring.put(self._ring, self._cursor, readings, float(self.done_s)):
             raise UserError(f"more than {BLOCK_READINGS:,} readings are waiting for their second")
+
+    def put_in_blocks(self, activity: Activity, step_s: int = BLOCK_S) -> Iterator[int]:
+        """Put a recording a block at a time. Advance to each second yielded before the next."""
+        times_s = np.ascontiguousarray(activity.readings["t_s"])
+        last_s = math.ceil(max([activity.duration_s, *times_s[-1:]]))
+        if np.any(times_s[BLOCK_READINGS:] - times_s[:-BLOCK_READINGS] <= 1):
+            raise UserError(f"{activity.source}: over {BLOCK_READINGS:,} readings in one second")
+        fed = 0
+        while self.done_s < last_s:
+            until_s = min(self.done_s + step_s, last_s)
+            if fed + BLOCK_READINGS < len(times_s):
+                until_s = min(until_s, math.ceil(times_s[fed + BLOCK_READINGS]) - 1)
+            due = int(times_s.searchsorted(until_s, "right"))
+            self.put(np.require(activity.readings[fed:due], READING, ["C", "W"]))
+            fed = due
+            yield until_s
 
     def advance(self, count: int) -> None:
         """Take the next `count` seconds, at most `BLOCK_S`."""

@@ -1,6 +1,5 @@
 """What an export holds: a session's seconds and beats, as the engine sees them."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,10 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_drivers.readings import Activity, Channel, Floats, Rows
-from stream_engine.kernels.rows import BLOCK_READINGS, BLOCK_S
-from stream_engine.models.intake import Intake
+from stream_engine.models.intake import FILE_HOLD_S, Intake
 
-_HOLD_S = 10
 _CHANNELS = {
     "hr_bpm": Channel.HR_BPM,
     "power_w": Channel.POWER_W,
@@ -57,21 +54,12 @@ def second_of(beats: Rows) -> NDArray[np.intp]:
 
 def _taken_in(activity: Activity) -> tuple[Rows, Rows]:
     """Every second and beat, by the engine's own rules. An ECG gives its beats."""
-    intake, readings = Intake(_HOLD_S, activity.ecg_hz), activity.readings
-    times_s = np.ascontiguousarray(readings["t_s"])
-    last_s = math.ceil(max([activity.duration_s, *times_s[-1:]]))
-    seconds, beats, fed = [], [], 0
-    while intake.done_s < last_s:
-        until_s = min(intake.done_s + BLOCK_S, last_s)
-        if fed + BLOCK_READINGS < len(times_s):
-            until_s = min(until_s, math.ceil(times_s[fed + BLOCK_READINGS]) - 1)
-        until_s = max(until_s, intake.done_s + 1)
-        due = int(times_s.searchsorted(until_s, "right"))
-        intake.put(readings[fed:due].copy())
+    intake = Intake(FILE_HOLD_S, activity.ecg_hz)
+    seconds, beats = [], []
+    for until_s in intake.put_in_blocks(activity):
         intake.advance(until_s - intake.done_s)
         seconds.append(intake.seconds.copy())
         beats.append(intake.beats.copy())
-        fed = due
     return np.concatenate(seconds), np.concatenate(beats)
 
 
@@ -82,4 +70,4 @@ def _bridged(heard_s: NDArray[np.intp], count: int) -> NDArray[np.bool_]:
     t_s = np.arange(count)
     before = around[np.searchsorted(around, t_s, "right") - 1]
     after = around[np.searchsorted(around, t_s, "left")]
-    return np.asarray(after - before <= _HOLD_S)
+    return np.asarray(after - before <= FILE_HOLD_S)
