@@ -4,6 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+Value = float | None  # None is unknown: no message holds NaN
+
 
 def doc(text: str) -> Meta:
     """A field's description, for the JSON Schemas and the reference tables."""

@@ -4,10 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from stream_engine.messages.base import Message, doc
+from stream_engine.messages.base import Message, Value, doc
 from stream_engine.messages.plan import Plan
 
-Value = float | None
 Action = Literal["start", "stop", "pause", "resume", "skip", "extend", "easier", "harder"]
 Limit = Literal["ceiling", "cadence", "stale_heart_rate", "irregular_rhythm"]
 

@@ -2,10 +2,9 @@
 
 from typing import Annotated, Literal
 
-from stream_engine.messages.base import Message, doc
+from stream_engine.messages.base import Message, Value, doc
 from stream_engine.messages.coaching import PlanState
 
-Value = float | None
 Rhythm = Literal["regular", "irregular"]
 RhythmReason = Literal["no_intervals", "warming_up", "smoothed_intervals", "noise"]
 

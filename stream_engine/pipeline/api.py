@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 from collections.abc import AsyncGenerator, Collection, Iterator
 from pathlib import Path
 
@@ -11,10 +10,8 @@ from stream_drivers.files import Hints, find
 from stream_engine.messages import KINDS, Message
 from stream_engine.outputs.queue import MessageQueue
 from stream_engine.pipeline.live import Live
-from stream_engine.pipeline.take import Terms, begin, read
+from stream_engine.pipeline.take import AnyPath, Terms, begin, read
 from stream_engine.settings.config import default_path, load
-
-AnyPath = str | os.PathLike[str]
 
 
 def replay(

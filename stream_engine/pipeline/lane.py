@@ -4,6 +4,7 @@ import math
 import struct
 from dataclasses import dataclass
 
+from stream_drivers.gatt.polar import ECG_HZ
 from stream_drivers.gatt.receiver import Receiver, SensorChange
 from stream_drivers.readings import Reading
 from stream_drivers.rig import REST_S, Rig
@@ -19,7 +20,6 @@ from stream_engine.settings.athlete import AthleteSettings, SensorSettings
 from stream_engine.store.athlete import AthleteStore
 from stream_engine.store.recording import End, Head, Player, Recording, Tick
 
-ECG_HZ = 130.0
 ACTIVE_S = 5  # a sign of life counts for this long
 PUT_AWAY_S = 3600  # of silence, after which a strap is no longer taken to be lying about
 MAX_SESSION_S = 30 * 3600  # then another begins, so that a recording stays readable on a Pi
@@ -144,7 +144,7 @@ class Lane:
             start_unix_s=round(now_s + unix_offset_s, 3),
             settings=settings,
             memory=store.memory(settings.sport) if store else self.memory,
-            ecg_hz=ECG_HZ if any(sensor.ecg for sensor in self.sensors.values()) else None,
+            ecg_hz=float(ECG_HZ) if any(sensor.ecg for sensor in self.sensors.values()) else None,
             coached=True,
         )
         self.player, self._origin_s, self.idle_since_s = Player(Session(start)), now_s, None

@@ -18,11 +18,10 @@ from stream_engine.kernels.rows import BLOCK_S
 from stream_engine.messages import Anomaly, Bout, Message
 from stream_engine.models.beats import RHYTHMS
 from stream_engine.models.table import NUMBERS
-from stream_engine.pipeline.take import Terms, begin, read
+from stream_engine.pipeline.take import AnyPath, Terms, begin, read
 from stream_engine.settings.config import load
 
 log = logging.getLogger(__name__)
-AnyPath = str | os.PathLike[str]
 Columns = dict[str, NDArray[Any]]
 
 _SECONDS = ("t_s", *NUMBERS, "hr_zone", "power_zone")

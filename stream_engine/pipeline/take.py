@@ -1,5 +1,6 @@
 """One recorded session on its way through the engine, whether a file or a recording."""
 
+import os
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,8 @@ from stream_engine.settings.config import Config
 from stream_engine.store.athlete import AthleteStore
 from stream_engine.store.past import PastSession
 from stream_engine.store.recording import End, Player, Recording, is_recording
+
+AnyPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

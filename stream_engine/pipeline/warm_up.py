@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from stream_drivers.gatt.polar import ECG_HZ
 from stream_drivers.readings import Channel, Reading
 from stream_engine.kernels.likeness import least_distance
 from stream_engine.session import Session, Start
 
 
 def warm_up(ecg: bool, export: bool = False) -> None:
-    session = Session(Start(coached=True, ecg_hz=130.0 if ecg else None))
+    session = Session(Start(coached=True, ecg_hz=float(ECG_HZ) if ecg else None))
     for t_s in range(3):
         values = {Channel.HR_BPM: 60, Channel.RR_MS: 1000, Channel.POWER_W: 100, Channel.ECG_MV: 0}
         session.feed([Reading(t_s, channel, value) for channel, value in values.items()])
