@@ -13,8 +13,10 @@ log = logging.getLogger(__name__)
 
 
 def command(
-    athletes: Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="How many")] = 1,
-    seed: Annotated[int, typer.Option(metavar="N", help="Which ones")] = 0,
+    athletes: Annotated[
+        int, typer.Option(metavar="N", min=1, max=10_000, help="Riders to simulate")
+    ] = 1,
+    seed: Annotated[int, typer.Option(metavar="N", help="Each seed gives other riders")] = 0,
     speed: options.Speed = None,
     duration: options.Duration = None,
     plan: options.PlanFile = None,
@@ -27,7 +29,10 @@ def command(
     port: page.Port = None,
     network: page.Network = False,
 ) -> None:
-    """Run the whole live pipeline on simulated sensors."""
+    """Run the whole live pipeline on simulated sensors.
+
+    It starts a broker of its own unless given --broker, and stores nothing unless given --data-dir.
+    """
     import asyncio
 
     from stream_engine.cli.live import serve, start_plan

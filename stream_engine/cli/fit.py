@@ -34,9 +34,15 @@ def command(
         list[str] | None, typer.Argument(metavar="FILE...", help="Files, folders or zips")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object")] = False,
-    start: Annotated[float | None, Option("--from", metavar="MIN", help="Fit from here")] = None,
-    end: Annotated[float | None, Option("--until", metavar="MIN", help="Fit up to here")] = None,
-    each_bout: Annotated[bool, Option("--each-bout", help="Never fit a file whole")] = False,
+    start: Annotated[
+        float | None, Option("--from", metavar="MIN", help="Fit from this minute")
+    ] = None,
+    end: Annotated[
+        float | None, Option("--until", metavar="MIN", help="Fit up to this minute")
+    ] = None,
+    each_bout: Annotated[
+        bool, Option("--each-bout", help="Fit each bout, never the whole file")
+    ] = False,
     anyway: Annotated[bool, Option("--anyway", help="Fit even what looks like no bout")] = False,
     preprocess: Annotated[
         Literal["clean", "paper", "package", "none"], Option(help="How to prepare the beats")
@@ -49,7 +55,7 @@ def command(
     ess: Annotated[
         int, Option(metavar="N", min=100, max=100_000, help="The effective sample size to reach")
     ] = 1000,
-    seed: Annotated[int, Option(metavar="N", min=0, help="Of the random numbers")] = 0,
+    seed: Annotated[int, Option(metavar="N", min=0, help="Seeds the random numbers")] = 0,
     sobol: Annotated[bool, Option("--sobol", help="Add the sensitivity analysis")] = False,
     csv: Annotated[Path | None, Option(metavar="OUT", help="Write a table, a row a fit")] = None,
     html: Annotated[
@@ -61,7 +67,10 @@ def command(
         Option(metavar="PARAMS[,SIGMA]", help="Print a table made from these parameters"),
     ] = None,
 ) -> None:
-    """Fit the dual-logistic curve to an effort and its recovery, with its posterior."""
+    """Fit a curve to an effort and its recovery, with uncertainty.
+
+    The curve is the dual logistic, and its posterior is sampled. See docs/fit.md.
+    """
     if bool(files) == (simulate is not None):
         raise UserError("give either a FILE to fit, or --simulate")
     if simulate is not None and (csv or html):

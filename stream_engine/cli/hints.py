@@ -10,13 +10,13 @@ import typer
 from stream_drivers.files import Hints
 
 _OPTIONS = {
-    "sport": typer.Option(help="The sport, whatever the file says."),
-    "date_order": typer.Option(help="How to read a date such as 01/02/2024."),
-    "time_unit": typer.Option(help="The unit of a table's column of time."),
-    "rr_unit": typer.Option(help="The unit of RR intervals in a text file."),
-    "ecg_unit": typer.Option(help="The unit of an ECG in a text file."),
+    "sport": typer.Option(help="The sport, whatever the file says"),
+    "date_order": typer.Option(help="How to read a date such as 01/02/2024"),
+    "time_unit": typer.Option(help="The unit of a table's column of time"),
+    "rr_unit": typer.Option(help="The unit of RR intervals in a text file"),
+    "ecg_unit": typer.Option(help="The unit of an ECG in a text file"),
     "sample_rate_hz": typer.Option(
-        "--sample-rate", metavar="HZ", min=0.01, max=20_000, help="For a table with no times."
+        "--sample-rate", metavar="HZ", min=0.01, max=20_000, help="For a table with no times"
     ),
 }
 

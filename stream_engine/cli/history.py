@@ -15,21 +15,36 @@ log = logging.getLogger(__name__)
 
 
 def command(
-    athlete: options.Athlete = "me",
+    athlete: Annotated[str, Option(metavar="ID", help="Whose sessions")] = "me",
     as_json: Annotated[bool, Option("--json", help="Print a JSON list")] = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV")] = False,
     reference_power: Annotated[
-        float | None, Option(metavar="W", min=1, max=2000, help="[default: the usual mean power]")
+        float | None,
+        Option(
+            metavar="W",
+            min=1,
+            max=2000,
+            help="Compare heart rates at this power [default: the usual]",
+        ),
     ] = None,
-    exclude: Annotated[str | None, Option(metavar="KEY", help="Keep it, but unlearn it")] = None,
+    exclude: Annotated[
+        str | None, Option(metavar="KEY", help="Keep a session, but unlearn it")
+    ] = None,
     include: Annotated[str | None, Option(metavar="KEY", help="Undo --exclude")] = None,
-    give: Annotated[str | None, Option(metavar="KEY", help="Give it --to an athlete")] = None,
+    give: Annotated[
+        str | None, Option(metavar="KEY", help="Give a session --to an athlete")
+    ] = None,
     to: Annotated[str | None, Option(metavar="ID", help="Who gets what --give names")] = None,
-    erase: Annotated[str | None, Option(metavar="KEY", help="Delete it and its recording")] = None,
+    erase: Annotated[
+        str | None, Option(metavar="KEY", help="Delete a session and its recording")
+    ] = None,
     data_dir: options.DataDir = None,
     config_file: options.ConfigFile = None,
 ) -> None:
-    """Show an athlete's sessions and trends, or change which ones count."""
+    """Show an athlete's sessions and trends, or change which ones count.
+
+    A session's KEY is in the first column of the table.
+    """
     from msgspec import json
 
     from stream_engine.analysis import history

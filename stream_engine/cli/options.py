@@ -20,10 +20,14 @@ DataDir = Annotated[
     Path | None,
     Option("--data-dir", metavar="DIR", help="Where athletes' models and recordings are kept"),
 ]
-Athlete = Annotated[str, Option("--athlete", metavar="ID", help="Whose session this is")]
+Whose = Annotated[
+    str | None,
+    Option("--athlete", metavar="ID", help="Who rode it [default: me, or a .rec's own athlete]"),
+]
 Jsonl = Annotated[bool, Option("--jsonl", help="Print each message as a line of JSON")]
 Only = Annotated[
-    str | None, Option("--only", metavar="KIND,KIND", help="With --jsonl: just these kinds")
+    str | None,
+    Option("--only", metavar="KIND,KIND", help="With --jsonl: just these, as state,bout"),
 ]
 Broker = Annotated[
     str | None, Option("--broker", metavar="URL", help="Publish to this mqtt:// or mqtts:// URL")
@@ -32,7 +36,8 @@ Prefix = Annotated[
     str | None, Option("--prefix", metavar="TOPIC", help="The first level of every topic")
 ]
 Speed = Annotated[
-    float | None, Option("--speed", metavar="X", callback=_positive, help="X times real time")
+    float | None,
+    Option("--speed", metavar="X", callback=_positive, help="Run at X times real time"),
 ]
 Duration = Annotated[
     float | None,

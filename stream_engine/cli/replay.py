@@ -25,9 +25,7 @@ def command(
     jsonl: options.Jsonl = False,
     only: options.Only = None,
     learn: Annotated[bool, typer.Option("--learn", help="Update the athlete's model")] = False,
-    athlete: Annotated[
-        str | None, typer.Option(metavar="ID", help="Whose they are [default: me, or a .rec's own]")
-    ] = None,
+    athlete: options.Whose = None,
     speed: options.Speed = None,
     broker: options.Broker = None,
     prefix: options.Prefix = PREFIX,

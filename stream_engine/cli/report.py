@@ -27,9 +27,7 @@ def command(
         typer.Option(metavar="OUT.html", help="The page [default: FILE's name, in this folder]"),
     ] = None,
     force: options.Force = False,
-    athlete: Annotated[
-        str | None, typer.Option(metavar="ID", help="Whose it is [default: me, or a .rec's own]")
-    ] = None,
+    athlete: options.Whose = None,
     data_dir: options.DataDir = None,
     config_file: options.ConfigFile = None,
 ) -> None:

@@ -30,7 +30,7 @@ def command(
     ] = 8,
     adapter: Annotated[str | None, Option(metavar="hciN", help="The radio to use")] = None,
 ) -> None:
-    """List the sensors in range, and add those that you choose to the config."""
+    """List the sensors in range, and add yours to the config."""
     import asyncio
 
     from stream_drivers.ble.discovery import discover

@@ -21,7 +21,7 @@ def command(
     data_dir: options.DataDir = None,
     unit_dir: UnitDir = None,
 ) -> None:
-    """Install, show or remove the systemd unit."""
+    """Install, show or remove the systemd unit that runs a gateway."""
     from stream_engine.outputs.service import manage
 
     if action == Action.install:
