@@ -41,7 +41,7 @@ def command(
     data_dir: options.DataDir = None,
     config_file: options.ConfigFile = None,
 ) -> None:
-    """Show an athlete's sessions and trends, or change which ones count.
+    """Show sessions and trends, or change which sessions count.
 
     A session's KEY is in the first column of the table.
     """
