@@ -22,7 +22,7 @@ _ROOT = re.compile(rb"<((?:\w+:)?(gpx|TrainingCenterDatabase))[\s>]")
 _SPORT = re.compile(rb"""<Activity\s[^>]*Sport=["'](\w+)|<trk>.*?<type>([^<]+)""", re.DOTALL)
 _STRAVAS_TYPES = {"9": "run", "4": "hike", "10": "walk", "16": "swim"}
 _TAGS = {
-    Channel.HR_BPM: ("hr", "heartrate", "heartratebpm", "value"),  # TCX: HeartRateBpm/Value
+    Channel.HR_BPM: ("hr", "heartrate", "heartratebpm", "bpm", "value"),  # TCX: HeartRateBpm/Value
     Channel.POWER_W: ("power", "watts", "powerinwatts", "pwr"),
     Channel.CADENCE_RPM: ("cad", "cadence", "runcadence"),
     Channel.SPEED_M_S: ("speed",),

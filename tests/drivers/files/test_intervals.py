@@ -45,6 +45,7 @@ LISTS = {
         "InterBeatInterval,{ms},{date:%Y-%m-%dT%H:%M:%S.%f}\nMeanHrv,412.5,{date:%Y-%m-%dT%H:%M:%S.%f}",
     ),
     "early FatMaxxer": lines("timestamp,rr", "{end:.3f},{ms},{i}980"),
+    "the same, from pandas": lines("timestamp,rr", "{end:.3f},{ms}.0,{i}980.0"),
     "hrm": made.hrm(RR_MS.astype(int)),
 }
 

@@ -17,6 +17,7 @@ SAVED = {
     "no namespace": lambda text: re.sub(' xmlns="[^"]*"', "", text),
     "no zone": lambda text: text.replace("Z<", "<"),
     "another zone": lambda text: text.replace("T10:", "T12:").replace("Z<", ".000+02:00<"),
+    "Holux": lambda text: text.replace("x:hr>", "bpm>"),
     "underscores": lambda text: text.replace("x:hr>", "x:heart_rate>"),
     "other names": lambda text: text.replace("x:hr>", "heartrate>").replace(
         "power>", "x:PowerInWatts>"

@@ -88,7 +88,8 @@ def _runs_on(
         return False
     long = (line for line in lines if separator == " " or line.count(separator) > last)
     tails = [tail for line in long if len(tail := cut(line, separator)[last:]) > 1]
-    sums = [(int(t[0]), int(t[1])) for t in tails if re.fullmatch(r"\d{1,9} \d{1,15}", " ".join(t))]
+    # Both cells are spelled alike, so their digits compare whatever the marks between them.
+    sums = [[int("0" + re.sub(r"[^0-9]", "", c[:20])) for c in t] for t in tails if len(t) == 2]
     grows = (after - before > rr / 2 for (rr, before), (_, after) in itertools.pairwise(sums))
     return bool(tails) and not (len(sums) > 2 and sum(grows) > 0.8 * (len(sums) - 1))
 
