@@ -139,7 +139,8 @@ class Replay:
                 except OSError as error:
                     raise source.blamed(UserError(f"cannot store it: {error.strerror}")) from None
             if same:
-                _warn(source, [f"already learned, as {same.source}"])
+                other_name = f", as {same.source}" if same.source != past.source else ""
+                _warn(source, [f"already learned{other_name}"])
 
     def _terms_now(self, athlete: str | None) -> Terms:
         return dataclasses.replace(self.terms, memories=self._store(athlete or "me").memories())
