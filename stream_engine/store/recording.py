@@ -1,6 +1,7 @@
 """The recording of a live session: all that it was given, tick by tick."""
 
 import dataclasses
+import itertools
 from collections import deque
 from pathlib import Path
 
@@ -20,6 +21,7 @@ FORMAT = b"stream-engine recording "
 HEADER = FORMAT + b"1\n"
 OPEN = ".open"  # an empty file beside a recording that has yet to be closed and learned
 MAX_UNWRITTEN = 86400  # ticks kept in memory while the disk is full
+BATCH = 64
 
 
 class Head(Struct, frozen=True):
@@ -172,10 +174,12 @@ class Recorder:
     def write(self, sync: bool) -> None:
         """After an `OSError`, the entries wait for the next call."""
         self._log = self._log or log.Log(self.path, HEADER)
-        entries = self._unwritten.copy()
-        self._log.append(map(msgpack.encode, entries))
-        for _ in entries:
-            self._unwritten.popleft()
+        # In batches, so that a disk which stays full does not cost the whole backlog at each tick.
+        waiting = iter(self._unwritten.copy())
+        while entries := [*itertools.islice(waiting, BATCH)]:
+            self._log.append(map(msgpack.encode, entries))
+            for _ in entries:
+                self._unwritten.popleft()
         if sync:
             self._log.sync()
 
