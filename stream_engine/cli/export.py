@@ -1,6 +1,5 @@
 """`stream-engine export`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -11,8 +10,6 @@ from stream_drivers.files import Hints, find
 from stream_engine.cli import options
 from stream_engine.cli.hints import with_hints
 from stream_engine.cli.interrupt import interruptible
-
-log = logging.getLogger(__name__)
 
 
 @with_hints
@@ -34,6 +31,5 @@ def command(
     activity = load_activity(source, hints)
     if to.exists() and to.samefile(source.path):
         raise UserError(f"{to}: is the file being read; an export keeps less, so name another")
-    for warning in activity.warnings:
-        log.warning("%s: %s", source.name, warning)
+    source.warn(*activity.warnings)
     export(activity, to, overwrite=force)

@@ -146,8 +146,7 @@ class _Batch:
             raise source.blamed(error) from error
         if not all(fit.posterior.converged for fit in fits):
             warnings.append("the chains did not converge, so the intervals are rough")
-        for warning in warnings:
-            log.warning("%s", source.blamed(UserError(warning)))
+        source.warn(*warnings)
         self.fits += fits
 
     def _refuse(self, error: UserError) -> None:

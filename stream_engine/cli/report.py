@@ -1,6 +1,5 @@
 """`stream-engine report`."""
 
-import logging
 import re
 from pathlib import Path
 from typing import Annotated
@@ -13,8 +12,6 @@ from stream_engine.cli import options
 from stream_engine.cli.hints import with_hints
 from stream_engine.cli.interrupt import interruptible
 from stream_engine.outputs.saving import check_page, save
-
-log = logging.getLogger(__name__)
 
 
 @with_hints
@@ -47,8 +44,7 @@ def command(
 
     terms = Terms.of(load(config_file), athlete, data_dir, hints, ())
     content = read(source, hints)
-    for warning in content.warnings:
-        log.warning("%s", source.blamed(UserError(warning)))
+    source.warn(*content.warnings)
     if isinstance(content, Recording):
         page = report.of_recorded(content, source.name, athlete)
     else:

@@ -90,14 +90,14 @@ class Replay:
 
     async def _send_whole(self, source: Source, played: Played) -> None:
         warnings, messages = played
-        _warn(source, warnings)
+        source.warn(*warnings)
         for first in range(0, len(messages), BLOCK_S):
             await self._send(messages[first : first + BLOCK_S])
 
     async def _stream(self, source: Source, content: Activity | Recording) -> None:
         recorded = content.head.start.athlete if isinstance(content, Recording) else None
         take = begin(source, content, self._terms_now(self.terms.athlete or recorded))
-        _warn(source, take.warnings)
+        source.warn(*take.warnings)
         began_s = asyncio.get_running_loop().time()
         step_s = int(min((self.speed or math.inf) / 50 + 1, BLOCK_S))
         for messages in take.blocks(step_s):
@@ -129,9 +129,9 @@ class Replay:
     def _learn(self, source: Source, take: Take) -> None:
         store, past = self._store(take.session.start.athlete), take.past()
         if not past:
-            _warn(source, ["not learned: nobody rode, or wore the strap"])
+            source.warn("not learned: nobody rode, or wore the strap")
         elif store.disowned(past.key) and not source.named:
-            _warn(source, ["not learned: it was erased or given away. Name the file to learn it"])
+            source.warn("not learned: it was erased or given away. Name the file to learn it")
         else:
             with self._needed_by_all():
                 try:
@@ -140,7 +140,7 @@ class Replay:
                     raise source.blamed(UserError(f"cannot store it: {error.strerror}")) from None
             if same:
                 other_name = f", as {same.source}" if same.source != past.source else ""
-                _warn(source, [f"already learned{other_name}"])
+                source.warn(f"already learned{other_name}")
 
     def _terms_now(self, athlete: str | None) -> Terms:
         return dataclasses.replace(self.terms, memories=self._store(athlete or "me").memories())
@@ -163,8 +163,3 @@ def _ahead(futures: Iterator[Future[T]], count: int) -> Iterator[Future[T]]:
         if len(waiting) > count:
             yield waiting.popleft()
     yield from waiting
-
-
-def _warn(source: Source, warnings: Sequence[str]) -> None:
-    for warning in warnings:
-        log.warning("%s", source.blamed(UserError(warning)))

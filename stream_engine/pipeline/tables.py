@@ -84,8 +84,7 @@ def _one(source: Source, terms: Terms) -> Tables | None:
         if not isinstance(error, NoWorkout):
             log.warning("%s", error)
         return None
-    for warning in take.warnings:
-        log.warning("%s: %s", source.name, warning)
+    source.warn(*take.warnings)
     session = take.session
     course = Course.gather(session, take.blocks(1 if session.coach else BLOCK_S), take.close)
     seconds: Columns = {name: course.seconds[name] for name in _SECONDS}

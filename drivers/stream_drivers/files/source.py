@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import importlib
+import logging
 import os
 import re
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from stream_drivers.files.wfdb import Record
     from stream_drivers.readings import Activity
 
+log = logging.getLogger(__name__)
 _HEAD_BYTES = (2**13, 2**18)  # the second, if the first holds no row
 _WFDB = re.compile(r"\.(hea|dat)(\.gz)?$", re.IGNORECASE)
 
@@ -73,6 +75,11 @@ class Source:
                 if head.start_unix_s is not None or len(head.readings):
                     return head.start_unix_s
         return None
+
+    def warn(self, *warnings: str) -> None:
+        """Log each as a line about this file."""
+        for warning in warnings:
+            log.warning("%s", self.blamed(UserError(warning)))
 
     def blamed(self, error: UserError) -> UserError:
         """The error as one printable line that starts with this file's name."""
